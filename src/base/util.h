@@ -1,12 +1,14 @@
 /* Vocabulary that every module shares: slices, small macros and scope clean-up. */
 #pragma once
 
+#include <endian.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -59,6 +61,12 @@ static inline bool slice_starts_with(struct slice s, struct slice prefix)
 static inline bool slice_equal(struct slice a, struct slice b)
 {
     return a.len == b.len && slice_starts_with(a, b);
+}
+
+/* Compares in any letter case. */
+static inline bool slice_is_word(struct slice s, const char *word)
+{
+    return s.len == strlen(word) && strncasecmp(s.ptr, word, s.len) == 0;
 }
 
 /* Takes the spaces and tabs off both ends. */

@@ -1,0 +1,6 @@
+/* XXH3. Its values are stored in the state, and the algorithm has been frozen since xxHash 0.8.0. */
+#pragma once
+
+#include "base/util.h"
+
+uint64_t hash_bytes(struct slice bytes);
