@@ -1,0 +1,8 @@
+/* What happens to decoded rows before they are routed: dotted names are looked up, then --set adds and replaces, then
+ * --drop reaches into nested maps. */
+#pragma once
+
+#include "record/expand.h"
+
+/* `text` is working space. */
+void rows_edit(struct rows *rows, struct expander *e, struct origin *origin, struct buf *text);

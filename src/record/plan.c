@@ -1,0 +1,257 @@
+#include "record/plan.h"
+
+#include "base/json.h"
+
+struct rule {
+    struct slice name;
+    int slot;
+    bool dropped;
+    bool column;
+    bool assigned;
+    bool learnt;
+};
+
+struct builder {
+    struct plan *plan;
+    struct buf slot_names;
+    struct buf columns;
+    struct rule spare; /* Stands in when memory has run out. */
+};
+
+static struct rule *rule_for(struct builder *b, struct slice name)
+{
+    struct plan *plan = b->plan;
+    struct rule *rule = map_get(&plan->rules, name);
+
+    if (rule)
+        return rule;
+    rule = arena_alloc(&plan->arena, sizeof(*rule));
+    if (!rule)
+        return &b->spare;
+    *rule = (struct rule){.name = arena_copy(&plan->arena, name), .slot = NO_SLOT};
+    plan->arena.failed |= !map_put(&plan->rules, rule->name, rule);
+    return rule;
+}
+
+static int slot_for(struct builder *b, struct slice name)
+{
+    struct rule *rule = rule_for(b, name);
+
+    if (rule->slot == NO_SLOT) {
+        rule->slot = (int)BUF_COUNT(&b->slot_names, struct slice);
+        BUF_PUSH(&b->slot_names, rule->name);
+    }
+    return rule->slot;
+}
+
+static struct key spell_key(struct slice name, struct arena *arena)
+{
+    struct key key = {.name = arena_copy(arena, name), .slot = NO_SLOT};
+    AUTO_BUF json = {0};
+
+    json_text()->add_string(&json, key.name);
+    buf_add_char(&json, ':');
+    arena->failed |= json.failed;
+    key.json = arena_copy(arena, buf_slice(&json));
+    return key;
+}
+
+static void add_column(struct builder *b, struct slice name)
+{
+    struct rule *rule = rule_for(b, name);
+
+    if (rule->dropped || rule->column)
+        return;
+
+    struct key key = spell_key(name, &b->plan->arena);
+    key.slot = slot_for(b, name);
+    rule->column = true;
+    BUF_PUSH(&b->columns, key);
+}
+
+static bool is_assigned_before(const struct selection *s, struct slice name, size_t end)
+{
+    for (size_t i = 0; i < end; i++) {
+        if (slice_equal(s->assignments[i].name, name))
+            return true;
+    }
+    return false;
+}
+
+static void ask_template(struct builder *b, const struct template *t, size_t assignments_before)
+{
+    for (size_t i = 0; i < t->count; i++) {
+        if ((USES(t->segments[i].kind) & USES_FIELDS) &&
+            !is_assigned_before(b->plan->selection, t->segments[i].text, assignments_before))
+            (void)slot_for(b, t->segments[i].text);
+    }
+}
+
+/* Gives the first slots to the names that must come from the input. */
+static void ask_names(struct builder *b)
+{
+    const struct selection *s = b->plan->selection;
+
+    for (size_t i = 0; i < s->field_count; i++) {
+        if (!is_assigned_before(s, slice_of(s->fields[i]), s->assignment_count))
+            (void)slot_for(b, slice_of(s->fields[i]));
+    }
+    for (size_t i = 0; i < s->assignment_count; i++)
+        ask_template(b, &s->assignments[i].value, i);
+    ask_template(b, s->route, s->assignment_count);
+    b->plan->asked_count = BUF_COUNT(&b->slot_names, struct slice);
+}
+
+/* Adds each way to split the name at a dot, the longest parent first. */
+static void add_nested(struct builder *b, struct slice name, int slot, struct buf *list)
+{
+    for (size_t len = name.len > 0 ? name.len - 1 : 0; len-- > 1;) {
+        if (name.ptr[len] == '.') {
+            const struct nested nested = {slot, slot_for(b, (struct slice){name.ptr, len}), slice_from(name, len + 1)};
+
+            BUF_PUSH(list, nested);
+        }
+    }
+}
+
+static struct bound_template bind(struct builder *b, const struct template *t)
+{
+    const struct bound_template bound = {t, arena_alloc(&b->plan->arena, t->count * sizeof(int))};
+
+    for (size_t i = 0; bound.slots && i < t->count; i++)
+        bound.slots[i] = USES(t->segments[i].kind) & USES_FIELDS ? slot_for(b, t->segments[i].text) : NO_SLOT;
+    return bound;
+}
+
+static void bind_assignments(struct builder *b)
+{
+    struct plan *plan = b->plan;
+    const struct selection *s = plan->selection;
+
+    plan->assignments = arena_alloc(&plan->arena, s->assignment_count * sizeof(*plan->assignments));
+    for (size_t i = 0; plan->assignments && i < s->assignment_count; i++) {
+        struct bound_assignment *bound = &plan->assignments[i];
+        struct rule *rule = rule_for(b, s->assignments[i].name);
+
+        bound->key = spell_key(rule->name, &plan->arena);
+        bound->key.slot = slot_for(b, rule->name);
+        bound->key.listed = plan->open && !rule->dropped;
+        bound->value = bind(b, &s->assignments[i].value);
+        rule->assigned = true;
+        if (!plan->open)
+            add_column(b, rule->name);
+    }
+}
+
+static void build(struct builder *b, const struct learnt *learnt)
+{
+    struct plan *plan = b->plan;
+    const struct selection *s = plan->selection;
+
+    ask_names(b);
+    for (size_t i = 0; i < plan->asked_count; i++)
+        add_nested(b, BUF_ITEMS(&b->slot_names, struct slice)[i], (int)i, &plan->lookups);
+    for (size_t i = 0; i < s->drop_count; i++) {
+        rule_for(b, slice_of(s->drops[i]))->dropped = true;
+        add_nested(b, slice_of(s->drops[i]), NO_SLOT, &plan->removals);
+    }
+    for (size_t i = 0; i < s->field_count; i++)
+        add_column(b, slice_of(s->fields[i]));
+    for (size_t i = 0; learnt && i < learnt->count; i++) {
+        rule_for(b, learnt->names[i])->learnt = true;
+        add_column(b, learnt->names[i]);
+    }
+    bind_assignments(b);
+    plan->route = bind(b, s->route);
+}
+
+struct plan *plan_new(const struct selection *selection, const struct learnt *learnt)
+{
+    struct builder b = {.plan = calloc(1, sizeof(struct plan))};
+    struct plan *plan = b.plan;
+
+    if (!plan)
+        return NULL;
+    atomic_init(&plan->users, 1);
+    plan->selection = selection;
+    plan->learns = learnt != NULL;
+    plan->learnt_count = learnt ? learnt->count : 0;
+    plan->sampling = learnt && learnt->sampling;
+    plan->open = !learnt && selection->field_count == 0;
+    plan->unchanged = plan->open && selection->drop_count == 0 && selection->assignment_count == 0;
+    build(&b, learnt);
+
+    plan->slot_names = BUF_ITEMS(&b.slot_names, struct slice);
+    plan->slot_count = BUF_COUNT(&b.slot_names, struct slice);
+    plan->columns = BUF_ITEMS(&b.columns, struct key);
+    plan->column_count = BUF_COUNT(&b.columns, struct key);
+    if (plan->arena.failed || b.slot_names.failed || b.columns.failed || plan->lookups.failed ||
+        plan->removals.failed) {
+        plan_release(plan);
+        return NULL;
+    }
+    return plan;
+}
+
+struct plan *plan_hold(struct plan *plan)
+{
+    atomic_fetch_add(&plan->users, 1);
+    return plan;
+}
+
+void plan_release(struct plan *plan)
+{
+    if (!plan || atomic_fetch_sub(&plan->users, 1) > 1)
+        return;
+    free(plan->slot_names);
+    free(plan->columns);
+    buf_done(&plan->lookups);
+    buf_done(&plan->removals);
+    map_done(&plan->rules);
+    arena_done(&plan->arena);
+    free(plan);
+}
+
+static struct key key_by_rule(const struct plan *plan, const struct rule *rule, struct slice name, struct arena *arena)
+{
+    static const struct rule no_rule = {.slot = NO_SLOT};
+    struct key key = spell_key(name, arena);
+
+    rule = rule ? rule : &no_rule;
+    key.slot = rule->slot;
+    /* While sampling, a field that --set replaces is learnt too, so that its column keeps its place. */
+    key.listed = !rule->dropped && (plan->open || (plan->learns && !(plan->sampling ? rule->learnt : rule->column)));
+    return key;
+}
+
+struct key plan_key(const struct plan *plan, struct slice name, struct arena *arena)
+{
+    return key_by_rule(plan, map_get(&plan->rules, name), name, arena);
+}
+
+static const struct rule *rule_in_other_case(const struct plan *plan, struct slice name, const struct map *taken)
+{
+    const struct rule *rule;
+
+    for (size_t cursor = 0; (rule = map_next(&plan->rules, &cursor));) {
+        if (slice_is_word(name, rule->name.ptr) && !map_get(taken, rule->name))
+            return rule;
+    }
+    return NULL;
+}
+
+void plan_header_keys(const struct plan *plan, const struct slice *names, size_t count, struct arena *arena,
+                      struct key *ret)
+{
+    AUTO_MAP taken = {0};
+
+    for (size_t i = 0; i < count; i++)
+        arena->failed |= !map_put(&taken, names[i], &taken);
+    for (size_t i = 0; i < count; i++) {
+        const struct rule *rule = map_get(&plan->rules, names[i]);
+
+        if (!rule && (rule = rule_in_other_case(plan, names[i], &taken)))
+            arena->failed |= !map_put(&taken, rule->name, &taken);
+        ret[i] = key_by_rule(plan, rule, names[i], arena);
+    }
+}

@@ -1,0 +1,105 @@
+#include "record/value.h"
+
+#include "base/json.h"
+
+const char not_utf8[] = "this is not UTF-8 text; convert the input with iconv";
+const char half_surrogate[] =
+    "a \\u escape is half of a surrogate pair, which UTF-8 cannot hold; mend it, or write jsonl";
+
+struct value value_from_json(struct slice json)
+{
+    switch (json.ptr[0]) {
+    case '"':
+        json = (struct slice){json.ptr + 1, json.len - 2};
+        return value_of(memchr(json.ptr, '\\', json.len) ? VALUE_ESCAPED : VALUE_TEXT, json);
+    case '{':
+        return value_of(VALUE_MAP, json);
+    case '[':
+        return value_of(VALUE_LIST, json);
+    case 'n':
+        return value_of(VALUE_NULL, json);
+    case 't':
+    case 'f':
+        return value_of(VALUE_BOOLEAN, json);
+    default:
+        return value_of(VALUE_NUMBER, json);
+    }
+}
+
+const char *value_text(struct value v, struct arena *scratch, struct slice *ret)
+{
+    *ret = value_is_absent(v) ? SLICE("") : value_bytes(v);
+    if (v.kind != VALUE_ESCAPED)
+        return v.kind == VALUE_BYTES ? not_utf8 : NULL;
+
+    char *text = arena_alloc(scratch, v.len);
+    const char *end = text ? json_text()->unescape(text, *ret) : NULL;
+    if (!end)
+        return half_surrogate;
+    *ret = slice_between(text, end);
+    return NULL;
+}
+
+/* Returns how much of the path the member's name covers, with its dot, or SIZE_MAX if it is not on the path. */
+static size_t step_along(const struct json_member *member, struct slice path, struct arena *scratch)
+{
+    struct slice name = member->name;
+
+    if (memchr(name.ptr, '\\', name.len) && value_text(value_of(VALUE_ESCAPED, name), scratch, &name))
+        return SIZE_MAX;
+    if (!slice_starts_with(path, name))
+        return SIZE_MAX;
+    if (name.len == path.len)
+        return name.len;
+    return name.len + 1 < path.len && path.ptr[name.len] == '.' && member->value.ptr[0] == '{' ? name.len + 1
+                                                                                               : SIZE_MAX;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each level uses up some of the user's path.
+struct value value_find(struct value map, struct slice path, struct arena *scratch)
+{
+    const struct json_text *json = json_text();
+    struct value deeper = {0};
+    struct json_member member;
+
+    for (const char *cursor = map.ptr; json->next_member(&cursor, &member);) {
+        const size_t step = step_along(&member, path, scratch);
+
+        if (step == path.len)
+            return value_from_json(member.value);
+        if (step != SIZE_MAX && deeper.kind == VALUE_MISSING)
+            deeper = value_find(value_of(VALUE_MAP, member.value), slice_from(path, step), scratch);
+    }
+    return deeper;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as above.
+static char *copy_without(char *out, const char *map, struct slice path, struct arena *scratch)
+{
+    const struct json_text *json = json_text();
+    struct json_member member;
+
+    *out++ = '{';
+    for (const char *first = out; json->next_member(&map, &member);) {
+        const size_t step = step_along(&member, path, scratch);
+
+        if (step == path.len)
+            continue;
+        if (out > first)
+            *out++ = ',';
+        out = mempcpy(out, member.whole.ptr, member.whole.len - (step == SIZE_MAX ? 0 : member.value.len));
+        if (step != SIZE_MAX)
+            out = copy_without(out, member.value.ptr, slice_from(path, step), scratch);
+    }
+    *out++ = '}';
+    return out;
+}
+
+struct value value_without(struct value map, struct slice path, struct arena *scratch)
+{
+    char *copy = arena_alloc(scratch, map.len);
+
+    if (!copy)
+        return (struct value){0};
+    return value_of(VALUE_MAP, slice_between(copy, copy_without(copy, map.ptr, path, scratch)));
+}
