@@ -1,0 +1,239 @@
+/* The ledger as one SQLite table, in WAL mode with a sync for each commit. SQLite does not check the contents of its
+ * pages, so each value carries a hash. */
+#include <sqlite3.h>
+
+#include "base/fs.h"
+#include "base/hash.h"
+#include "ledger/ledger.h"
+
+#define UNFINISHED_NAME SQLITE_LEDGER_NAME "-new"
+
+struct sqlite_ledger {
+    struct ledger base;
+    sqlite3 *db;
+    sqlite3_stmt *changes[CHANGE_REMOVE_ALL + 1];
+    struct buf path;
+};
+
+static void finalize_at(sqlite3_stmt **statement)
+{
+    (void)sqlite3_finalize(*statement);
+}
+
+static int fail(struct sqlite_ledger *l, int result, const char *doing, struct error *err)
+{
+    const int number = l->db ? sqlite3_system_errno(l->db) : 0;
+
+    switch (result & 0xff) {
+    case SQLITE_NOMEM:
+        return error_memory(err);
+    case SQLITE_FULL:
+        return error_system(err, -ENOSPC, "cannot %s %s", doing, l->path.ptr);
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+    case SQLITE_ERROR:
+        return error_set(err, -EBADMSG, "%s: %s", l->path.ptr, sqlite3_errstr(result));
+    case SQLITE_BUSY:
+        return error_system(err, -EBUSY, "cannot %s %s", doing, l->path.ptr);
+    case SQLITE_READONLY:
+        return error_system(err, number > 0 ? -number : -EACCES, "cannot %s %s", doing, l->path.ptr);
+    default:
+        return error_system(err, number > 0 ? -number : -EIO, "cannot %s %s", doing, l->path.ptr);
+    }
+}
+
+static int execute(struct sqlite_ledger *l, const char *sql, const char *doing, struct error *err)
+{
+    const int result = sqlite3_exec(l->db, sql, NULL, NULL, NULL);
+
+    return result == SQLITE_OK ? 0 : fail(l, result, doing, err);
+}
+
+static sqlite3_int64 hash_of(enum entry_kind kind, uint64_t id, struct slice value)
+{
+    return (sqlite3_int64)(hash_bytes(value) + id * 256 + kind);
+}
+
+static int load(struct ledger *ledger, enum entry_kind kind, entry_visitor *visit, void *context, struct error *err)
+{
+    struct sqlite_ledger *l = (struct sqlite_ledger *)ledger;
+    CLEANUP(finalize_at) sqlite3_stmt *rows = NULL;
+    int result =
+        sqlite3_prepare_v2(l->db, "SELECT id, value, hash FROM entry WHERE kind = ? ORDER BY id", -1, &rows, NULL);
+
+    if (result != SQLITE_OK)
+        return fail(l, result, "read", err);
+    (void)sqlite3_bind_int(rows, 1, (int)kind);
+    while ((result = sqlite3_step(rows)) == SQLITE_ROW) {
+        const uint64_t id = (uint64_t)sqlite3_column_int64(rows, 0);
+        const char *bytes = sqlite3_column_blob(rows, 1);
+        struct unpacker value = {.rest = {bytes ? bytes : "", (size_t)sqlite3_column_bytes(rows, 1)}};
+
+        value.bad = hash_of(kind, id, value.rest) != sqlite3_column_int64(rows, 2);
+        const int r = value.bad ? 0 : visit(context, id, &value, err);
+        if (value.bad)
+            return fail(l, SQLITE_CORRUPT, "read", err);
+        if (r < 0)
+            return r;
+    }
+    return result == SQLITE_DONE ? 0 : fail(l, result, "read", err);
+}
+
+static int apply(struct sqlite_ledger *l, const struct change *change, struct error *err)
+{
+    static const char *const sql[] = {
+        [CHANGE_PUT] = "REPLACE INTO entry VALUES (?, ?, ?, ?)",
+        [CHANGE_REMOVE] = "DELETE FROM entry WHERE kind = ? AND id = ?",
+        [CHANGE_REMOVE_ALL] = "DELETE FROM entry WHERE kind = ?",
+    };
+    sqlite3_stmt **statement = &l->changes[change->action];
+    int result = *statement ? SQLITE_OK : sqlite3_prepare_v2(l->db, sql[change->action], -1, statement, NULL);
+
+    if (result != SQLITE_OK)
+        return fail(l, result, "write", err);
+    (void)sqlite3_bind_int(*statement, 1, (int)change->kind);
+    if (change->action != CHANGE_REMOVE_ALL)
+        (void)sqlite3_bind_int64(*statement, 2, (sqlite3_int64)change->id);
+    if (change->action == CHANGE_PUT) {
+        (void)sqlite3_bind_blob64(*statement, 3, change->value.ptr, change->value.len, SQLITE_STATIC);
+        (void)sqlite3_bind_int64(*statement, 4, hash_of(change->kind, change->id, change->value));
+    }
+    result = sqlite3_step(*statement);
+
+    const int r = result == SQLITE_DONE ? 0 : fail(l, result, "write", err);
+    (void)sqlite3_reset(*statement);
+    return r;
+}
+
+static int commit(struct ledger *ledger, const struct transaction *t, struct error *err)
+{
+    struct sqlite_ledger *l = (struct sqlite_ledger *)ledger;
+    struct unpacker cursor = {.rest = buf_slice(&t->changes)};
+    struct change change;
+    int r = execute(l, "BEGIN IMMEDIATE", "write", err);
+
+    while (r == 0 && transaction_next(&cursor, &change))
+        r = apply(l, &change, err);
+    return r < 0 ? r : execute(l, "COMMIT", "write", err);
+}
+
+static void disconnect(struct sqlite_ledger *l)
+{
+    for (size_t i = 0; i < COUNT_OF(l->changes); i++)
+        finalize_at(&l->changes[i]);
+    (void)sqlite3_close(l->db);
+    l->db = NULL;
+}
+
+static void close_ledger(struct ledger *ledger)
+{
+    struct sqlite_ledger *l = (struct sqlite_ledger *)ledger;
+
+    disconnect(l);
+    buf_done(&l->path);
+    free(l);
+}
+
+static int connect_to(struct sqlite_ledger *l, const char *folder_path, const char *name, int flags, struct error *err)
+{
+    /* SQLite may take a relative path that begins with "file:" for a URI. */
+    l->path.len = 0;
+    buf_printf(&l->path, "%s%s/%s", strncmp(folder_path, "file:", 5) == 0 ? "./" : "", folder_path, name);
+    if (!*buf_text(&l->path))
+        return error_memory(err);
+
+    const int result = sqlite3_open_v2(l->path.ptr, &l->db, flags | SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    return result == SQLITE_OK ? 0 : fail(l, result, "open", err);
+}
+
+/* The ledger gets its name only when it is whole, so an empty or broken one is always damage. */
+static int create(struct sqlite_ledger *l, int folder_fd, const char *folder_path, struct error *err)
+{
+    AUTO_BUF sql = {0};
+    AUTO_CLOSE int fd = fs_open(folder_fd, UNFINISHED_NAME, O_WRONLY | O_CREAT | O_TRUNC);
+
+    if (fd < 0)
+        return error_system(err, fd, "cannot make the ledger in %s", folder_path);
+    buf_printf(&sql,
+               "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"
+               "CREATE TABLE entry (kind INTEGER, id INTEGER, value BLOB, hash INTEGER, PRIMARY KEY (kind, id))"
+               " WITHOUT ROWID; PRAGMA user_version = %d; PRAGMA journal_mode = WAL",
+               STATE_FORMAT_VERSION);
+
+    int r = sql.failed ? error_memory(err) : connect_to(l, folder_path, UNFINISHED_NAME, 0, err);
+    if (r == 0)
+        r = execute(l, buf_text(&sql), "make", err);
+    disconnect(l);
+    if (r < 0)
+        return r;
+    r = fs_sync(fd);
+    if (r == 0)
+        r = fs_rename(folder_fd, UNFINISHED_NAME, folder_fd, SQLITE_LEDGER_NAME);
+    return r < 0 ? error_system(err, r, "cannot make the ledger in %s", folder_path) : 0;
+}
+
+static int check_version(struct sqlite_ledger *l, struct error *err)
+{
+    CLEANUP(finalize_at) sqlite3_stmt *query = NULL;
+    int result = sqlite3_prepare_v2(l->db, "PRAGMA user_version", -1, &query, NULL);
+
+    if (result == SQLITE_OK)
+        result = sqlite3_step(query);
+    if (result != SQLITE_ROW)
+        return fail(l, result, "read", err);
+
+    const int version = sqlite3_column_int(query, 0);
+    if (version > STATE_FORMAT_VERSION)
+        return error_set(err, -ENOTSUP,
+                         "%s has state format %d, and this tailrace reads up to %d; use a newer tailrace", l->path.ptr,
+                         version, STATE_FORMAT_VERSION);
+    return version < 1 ? fail(l, SQLITE_NOTADB, "read", err) : 0;
+}
+
+static int open_database(struct sqlite_ledger *l, int folder_fd, const char *folder_path, struct error *err)
+{
+    struct file_facts facts;
+    int r = fs_stat(folder_fd, SQLITE_LEDGER_NAME, 0, &facts);
+
+    if (r == -ENOENT)
+        r = create(l, folder_fd, folder_path, err);
+    else if (r < 0)
+        return error_system(err, r, "cannot open the ledger in %s", folder_path);
+    else if (facts.size == 0) /* SQLite would delete its log, and start afresh. */
+        return error_set(err, -EBADMSG, "%s/%s is empty", folder_path, SQLITE_LEDGER_NAME);
+    if (r == 0)
+        r = connect_to(l, folder_path, SQLITE_LEDGER_NAME, 0, err);
+    if (r == 0)
+        r = check_version(l, err);
+    if (r < 0)
+        return r;
+
+    /* L1: the checkpoint makes a killed writer's last commit durable before anyone acts on it. */
+    (void)sqlite3_busy_timeout(l->db, 5000);
+    r = execute(l, "PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA wal_autocheckpoint = 256", "open", err);
+    if (r < 0)
+        return r;
+
+    const int result = sqlite3_wal_checkpoint_v2(l->db, NULL, SQLITE_CHECKPOINT_FULL, NULL, NULL);
+    if (result != SQLITE_OK)
+        return fail(l, result, "open", err);
+    r = fs_sync(folder_fd);
+    return r < 0 ? error_system(err, r, "cannot sync %s", folder_path) : 0;
+}
+
+int sqlite_ledger_open(int folder_fd, const char *folder_path, struct ledger **ret, struct error *err)
+{
+    static const struct ledger_ops ops = {.load = load, .commit = commit, .close = close_ledger};
+    struct sqlite_ledger *l = calloc(1, sizeof(*l));
+
+    if (!l)
+        return error_memory(err);
+    l->base.ops = &ops;
+
+    const int r = open_database(l, folder_fd, folder_path, err);
+    if (r < 0)
+        close_ledger(&l->base);
+    else
+        *ret = &l->base;
+    return r;
+}

@@ -1,0 +1,125 @@
+/* Publishing on a local or network file system: a rename from the stage. */
+#include "store/stage.h"
+#include "store/store.h"
+
+/* A consumer that removes empty folders can take one away between our making and using it. */
+#define ATTEMPTS 5
+
+struct local_store {
+    struct store base;
+    int root_fd;
+    const char *root_path;
+    int stage_fd;
+    struct sync_set unsynced;
+};
+
+enum walk {
+    WALK_MAKING,
+    WALK_SYNCING
+};
+
+static const char *last_component(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+
+    return slash ? slash + 1 : name;
+}
+
+static int fail(const struct local_store *s, int code, const char *name, struct error *err)
+{
+    if (code == -EXDEV)
+        return error_set(err, code,
+                         "cannot publish %s%s: its folder is on another file system than the root; give that "
+                         "folder a pipeline of its own",
+                         s->root_path, name);
+    return error_system(err, code, "cannot publish %s%s", s->root_path, name);
+}
+
+/* Returns a descriptor of the name's folder. It follows no links, so that no value leads outside the root. */
+static int open_folder(struct local_store *s, const char *name, enum walk walk, struct error *err)
+{
+    AUTO_FREE char *folders = strndup(name, (size_t)(last_component(name) - name));
+    AUTO_CLOSE int fd = folders ? fs_duplicate(s->root_fd) : -ENOMEM;
+    char *rest = NULL;
+
+    for (char *next = fd < 0 ? NULL : strtok_r(folders, "/", &rest); next && fd >= 0;
+         next = strtok_r(NULL, "/", &rest)) {
+        AUTO_CLOSE int parent = take_fd(&fd);
+        const int made = walk == WALK_MAKING ? fs_make_folder(parent, next) : 1;
+
+        if (made > 0 && sync_set_add(&s->unsynced, parent, err) < 0)
+            return error_code(err);
+        fd = made < 0 ? made : fs_open(parent, next, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    }
+    if (fd < 0)
+        return fail(s, fd, name, err);
+    return sync_set_add(&s->unsynced, fd, err) < 0 ? error_code(err) : take_fd(&fd);
+}
+
+static int exists(struct store *store, const char *name, struct error *err)
+{
+    const struct local_store *s = (struct local_store *)store;
+    struct file_facts facts;
+    const int r = fs_stat(s->root_fd, name, AT_SYMLINK_NOFOLLOW, &facts);
+
+    if (r == 0 || r == -ENOENT)
+        return r == 0;
+    return fail(s, r, name, err);
+}
+
+static int publish(struct store *store, uint64_t staged, const char *name, bool replace, struct error *err)
+{
+    struct local_store *s = (struct local_store *)store;
+    char from[STAGED_NAME_MAX];
+    int r = -ENOENT;
+
+    staged_name(staged, from);
+    for (int attempt = 0; r == -ENOENT && attempt < ATTEMPTS; attempt++) {
+        AUTO_CLOSE int folder = open_folder(s, name, WALK_MAKING, err);
+
+        r = folder < 0 ? folder
+                       : (replace ? fs_rename : fs_rename_new)(s->stage_fd, from, folder, last_component(name));
+        if (r < 0 && folder >= 0)
+            r = fail(s, r, name, err);
+    }
+    return r < 0 ? r : sync_set_add(&s->unsynced, s->stage_fd, err);
+}
+
+static int adopt(struct store *store, const char *name, struct error *err)
+{
+    struct local_store *s = (struct local_store *)store;
+    AUTO_CLOSE int folder = open_folder(s, name, WALK_SYNCING, err);
+
+    if (folder < 0 && folder != -ENOENT && folder != -ENOTDIR)
+        return folder;
+    return sync_set_add(&s->unsynced, s->stage_fd, err);
+}
+
+static int settle(struct store *store, struct error *err)
+{
+    struct local_store *s = (struct local_store *)store;
+
+    return sync_set_flush(&s->unsynced, err) < 0 ? error_prefix(err, "%s", *s->root_path ? s->root_path : ".") : 0;
+}
+
+static void close_store(struct store *store)
+{
+    struct local_store *s = (struct local_store *)store;
+
+    sync_set_done(&s->unsynced);
+    free(s);
+}
+
+int local_store_open(int root_fd, const char *root_path, int stage_fd, struct store **ret, struct error *err)
+{
+    static const struct store_ops ops = {
+        .exists = exists, .publish = publish, .adopt = adopt, .settle = settle, .close = close_store};
+    struct local_store *s = malloc(sizeof(*s));
+
+    if (!s)
+        return error_memory(err);
+    *s = (struct local_store){.base.ops = &ops, .root_fd = root_fd, .root_path = root_path, .stage_fd = stage_fd};
+    sync_set_init(&s->unsynced, stage_fd);
+    *ret = &s->base;
+    return 0;
+}

@@ -1,0 +1,230 @@
+#include "store/stage.h"
+
+#include <stdio.h>
+
+#define OPEN_FILES_MAX 128
+/* Starting write-back early leaves little for the commit to wait for. */
+#define WRITE_BACK_STEP (4 * MIB)
+
+struct open_file {
+    uint64_t number;
+    int fd;
+    bool in_sync_set;
+};
+
+struct stage {
+    int folder_fd;
+    const char *folder_path;
+    bool folder_changed;
+    struct sync_set unsynced;
+    struct buf recovered; /* uint64_t */
+    struct buf retired;
+    size_t open_count;
+    struct open_file open[OPEN_FILES_MAX]; /* By number, modulo the count. */
+};
+
+void staged_name(uint64_t number, char ret[STAGED_NAME_MAX])
+{
+    (void)snprintf(ret, STAGED_NAME_MAX, "f%ju", number);
+}
+
+struct stage *stage_new(int folder_fd, const char *folder_path)
+{
+    struct stage *stage = calloc(1, sizeof(*stage));
+    const size_t share = fs_descriptor_limit() / 4;
+
+    if (!stage)
+        return NULL;
+    stage->folder_fd = folder_fd;
+    stage->folder_path = folder_path;
+    stage->open_count = MAX(MIN(share, OPEN_FILES_MAX), 1);
+    for (size_t i = 0; i < stage->open_count; i++)
+        stage->open[i].fd = -1;
+    sync_set_init(&stage->unsynced, folder_fd);
+    return stage;
+}
+
+void stage_free(struct stage *stage)
+{
+    if (!stage)
+        return;
+    for (size_t i = 0; i < stage->open_count; i++)
+        fs_close(&stage->open[i].fd);
+    sync_set_done(&stage->unsynced);
+    buf_done(&stage->recovered);
+    buf_done(&stage->retired);
+    free(stage);
+}
+
+static int fail(const struct stage *stage, uint64_t number, int code, const char *doing, struct error *err)
+{
+    char name[STAGED_NAME_MAX];
+
+    staged_name(number, name);
+    if (code == -ENOENT || code == -EBADMSG)
+        return error_set(err, -EBADMSG, "the unfinished file %s/%s %s", stage->folder_path, name,
+                         code == -ENOENT ? "is gone" : "does not have the length that was written");
+    return error_system(err, code, "cannot %s %s/%s", doing, stage->folder_path, name);
+}
+
+static int open_file(struct stage *stage, uint64_t number, int flags, struct open_file **ret)
+{
+    struct open_file *file = &stage->open[number % stage->open_count];
+    char name[STAGED_NAME_MAX];
+
+    *ret = file;
+    if (file->fd >= 0 && file->number == number)
+        return 0;
+    fs_close(&file->fd);
+    staged_name(number, name);
+    *file = (struct open_file){number, fs_open(stage->folder_fd, name, O_RDWR | O_NOFOLLOW | flags), false};
+    stage->folder_changed |= flags != 0;
+    return MIN(file->fd, 0);
+}
+
+static void close_file(struct stage *stage, uint64_t number)
+{
+    struct open_file *file = &stage->open[number % stage->open_count];
+
+    if (file->number == number)
+        fs_close(&file->fd);
+}
+
+static int length_of(const struct stage *stage, uint64_t number, uint64_t *ret)
+{
+    char name[STAGED_NAME_MAX];
+    struct file_facts facts = {0};
+
+    staged_name(number, name);
+    const int r = fs_stat(stage->folder_fd, name, AT_SYMLINK_NOFOLLOW, &facts);
+    *ret = facts.size;
+    return r;
+}
+
+int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+{
+    struct open_file *file = NULL;
+    uint64_t found = 0;
+    int r = length_of(stage, number, &found);
+
+    /* Truncating would pad a short file with zeros and hide the loss. */
+    if (r == 0 && found < length)
+        r = -EBADMSG;
+    if (r == 0 && found > length && (r = open_file(stage, number, 0, &file)) == 0)
+        r = fs_truncate(file->fd, length);
+    if (r < 0)
+        return fail(stage, number, r, "recover", err);
+    BUF_PUSH(&stage->recovered, number);
+    return file ? sync_set_add(&stage->unsynced, file->fd, err) : 0;
+}
+
+int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+{
+    uint64_t found = 0;
+    const int r = length_of(stage, number, &found);
+
+    if (r == -ENOENT)
+        return 0;
+    if (r < 0 || found != length)
+        return fail(stage, number, r < 0 ? r : -EBADMSG, "recover", err);
+    BUF_PUSH(&stage->recovered, number);
+    return 1;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+int stage_sweep(struct stage *stage, struct error *err)
+{
+    const size_t count = BUF_COUNT(&stage->recovered, uint64_t);
+    AUTO_BUF names = {0};
+    int r = fs_list(stage->folder_fd, &names);
+
+    if (stage->recovered.failed)
+        return error_memory(err);
+    if (r < 0)
+        return error_system(err, r, "cannot list %s", stage->folder_path);
+    if (count > 0)
+        qsort(stage->recovered.ptr, count, sizeof(uint64_t), compare_numbers);
+    FOR_EACH_NAME (name, &names) {
+        if (name[0] != 'f' || !is_digit(name[1]))
+            continue;
+
+        const uint64_t number = strtoull(name + 1, NULL, 10);
+        if (count > 0 && bsearch(&number, stage->recovered.ptr, count, sizeof(number), compare_numbers))
+            continue;
+        r = fs_remove(stage->folder_fd, name);
+        if (r < 0)
+            return fail(stage, number, r, "remove", err);
+    }
+    buf_done(&stage->recovered);
+    return 0;
+}
+
+int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct slice bytes, struct error *err)
+{
+    const uint64_t first_step = offset / WRITE_BACK_STEP;
+    const uint64_t last_step = (offset + bytes.len) / WRITE_BACK_STEP;
+    struct open_file *file = NULL;
+    int r = open_file(stage, number, offset == 0 ? O_CREAT | O_EXCL : 0, &file);
+
+    if (r == 0)
+        r = fs_write_at(file->fd, bytes, offset);
+    if (r < 0)
+        return fail(stage, number, r, "write", err);
+    if (last_step > first_step)
+        fs_start_write_back(file->fd, first_step * WRITE_BACK_STEP, (last_step - first_step) * WRITE_BACK_STEP);
+    if (file->in_sync_set)
+        return 0;
+    file->in_sync_set = true;
+    return sync_set_add(&stage->unsynced, file->fd, err);
+}
+
+int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err)
+{
+    struct open_file *file = NULL;
+    int r = open_file(stage, number, 0, &file);
+
+    for (size_t done = 0; r == 0 && done < len;) {
+        const ssize_t count = fs_read_at(file->fd, to + done, len - done, offset + done);
+
+        if (count <= 0)
+            r = count < 0 ? (int)count : -EBADMSG;
+        else
+            done += (size_t)count;
+    }
+    return r < 0 ? fail(stage, number, r, "read", err) : 0;
+}
+
+int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+{
+    uint64_t found = 0;
+    const int r = length_of(stage, number, &found);
+
+    close_file(stage, number);
+    return r < 0 || found != length ? fail(stage, number, r < 0 ? r : -EBADMSG, "examine", err) : 0;
+}
+
+void stage_retire(struct stage *stage, uint64_t number)
+{
+    char name[STAGED_NAME_MAX];
+
+    close_file(stage, number);
+    staged_name(number, name);
+    buf_append(&stage->retired, name, strlen(name) + 1);
+}
+
+int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err)
+{
+    const int r = stage->folder_changed ? sync_set_add(&stage->unsynced, stage->folder_fd, err) : 0;
+
+    stage->folder_changed = false;
+    for (size_t i = 0; i < stage->open_count; i++)
+        stage->open[i].in_sync_set = false;
+    sync_set_take(unsynced, &stage->unsynced);
+    buf_add(retired, buf_slice(&stage->retired));
+    stage->retired.len = 0;
+    return r;
+}

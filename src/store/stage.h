@@ -1,0 +1,37 @@
+/* The folder of unfinished files. Each has a number that no committed file has had before.
+ *
+ *   stage_new -> stage_recover* -> stage_sweep -> (write | read | seal | retire | stage_hand_over)* -> stage_free
+ *
+ * Only a few files are open at a time, however many there are. One thread uses a stage at a time. */
+#pragma once
+
+#include "base/sync_set.h"
+
+#define STAGED_NAME_MAX 24
+
+struct stage;
+
+/* Borrows the descriptor and the path. Returns NULL when memory has run out. */
+struct stage *stage_new(int folder_fd, const char *folder_path);
+/* Accepts NULL. Never deletes a file. */
+void stage_free(struct stage *stage);
+
+/* Cuts a file back to its committed length. One that is shorter is damage: -EBADMSG. */
+int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+/* The same for a sealed file, which is never cut. Returns 1 if it is there, and 0 if it is gone. */
+int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+/* Deletes the files that were not recovered. */
+int stage_sweep(struct stage *stage, struct error *err);
+
+/* A write at offset 0 makes the file. */
+int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct slice bytes, struct error *err);
+int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err);
+/* Closes the file, and checks that nobody has removed or changed it. */
+int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+/* Has the file deleted after the next commit. */
+void stage_retire(struct stage *stage, uint64_t number);
+
+/* Moves to a commit what it must sync before, and the terminated names that it must delete after. */
+int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err);
+
+void staged_name(uint64_t number, char ret[STAGED_NAME_MAX]);
