@@ -1,0 +1,84 @@
+#include "sink/part.h"
+
+_Static_assert(offsetof(struct part, key) == offsetof(struct part, group) + sizeof(uint64_t), "they make one key");
+
+struct part *part_new(uint64_t group, struct slice key)
+{
+    struct part *part = calloc(1, sizeof(*part) + key.len);
+
+    if (!part)
+        return NULL;
+    part->group = group;
+    part->key_len = (uint32_t)key.len;
+    memcpy(part->key, key.ptr, key.len);
+    return part;
+}
+
+void part_free(struct part *part)
+{
+    free(part->name);
+    free(part);
+}
+
+void part_pack(const struct part *part, struct buf *out)
+{
+    pack_number(out, part->group);
+    pack_bytes(out, part_key(part));
+    pack_number(out, part->is_rejects);
+    pack_number(out, part->width);
+    pack_number(out, part->records);
+    pack_number(out, part->stored);
+    pack_number(out, part->sum.length);
+    pack_number(out, part->sum.checksum);
+    pack_number(out, part->tail.spilled);
+    pack_number(out, part->tail.chunk_end);
+    pack_number(out, (uint64_t)part->opened_ms);
+    pack_number(out, (uint64_t)part->written_ms);
+}
+
+struct part *part_unpack(uint64_t number, struct unpacker *u)
+{
+    const uint64_t group = unpack_number(u);
+    struct part *part = part_new(group, unpack_bytes(u));
+
+    if (!part)
+        return NULL;
+    part->number = number;
+    part->in_ledger = true;
+    part->is_rejects = unpack_number(u) != 0;
+    part->width = (uint32_t)unpack_number(u);
+    part->records = unpack_number(u);
+    part->stored = unpack_number(u);
+    part->sum.length = unpack_number(u);
+    part->sum.checksum = (uint32_t)unpack_number(u);
+    part->tail.spilled = (uint32_t)unpack_number(u);
+    part->tail.chunk_end = unpack_number(u);
+    part->opened_ms = (int64_t)unpack_number(u);
+    part->written_ms = (int64_t)unpack_number(u);
+    return part;
+}
+
+void part_list_add(struct part_list *list, struct part *part)
+{
+    part->previous = list->last;
+    part->next = NULL;
+    *(list->last ? &list->last->next : &list->first) = part;
+    list->last = part;
+    list->count++;
+}
+
+void part_list_remove(struct part_list *list, struct part *part)
+{
+    *(part->previous ? &part->previous->next : &list->first) = part->next;
+    *(part->next ? &part->next->previous : &list->last) = part->previous;
+    list->count--;
+}
+
+void part_list_free(struct part_list *list)
+{
+    for (struct part *part = list->first, *next; part; part = next) {
+        next = part->next;
+        part_free(part);
+    }
+    *list = (struct part_list){0};
+}

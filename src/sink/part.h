@@ -1,0 +1,57 @@
+/* A part is one output file, from its first record until it is sealed and all of it is in the stage. */
+#pragma once
+
+#include "base/pack.h"
+#include "codec/codec.h"
+#include "sink/tails.h"
+
+struct part {
+    struct part *previous;
+    struct part *next;
+
+    uint64_t number; /* In the stage. */
+    uint64_t records;
+    uint64_t stored;    /* Bytes in the staged file. */
+    uint64_t in_flight; /* Bytes being compressed. */
+    struct codec_sum sum;
+    struct tail tail;
+    int64_t opened_ms;
+    int64_t written_ms;
+    uint32_t width;
+    bool is_rejects;
+
+    bool dirty;
+    bool in_ledger;
+    bool sealed;
+    char *name; /* Once it is sealed. */
+
+    uint32_t key_len;
+    uint64_t group; /* With the key that follows it, this finds the part. */
+    char key[];
+};
+
+/* Both return NULL when memory has run out. */
+struct part *part_new(uint64_t group, struct slice key);
+struct part *part_unpack(uint64_t number, struct unpacker *u);
+void part_pack(const struct part *part, struct buf *out);
+void part_free(struct part *part);
+
+static inline struct slice part_key(const struct part *part)
+{
+    return (struct slice){part->key, part->key_len};
+}
+
+static inline struct slice part_lookup_key(const struct part *part)
+{
+    return (struct slice){(const char *)part + offsetof(struct part, group), sizeof(part->group) + part->key_len};
+}
+
+struct part_list {
+    struct part *first;
+    struct part *last;
+    size_t count;
+};
+
+void part_list_add(struct part_list *list, struct part *part);
+void part_list_remove(struct part_list *list, struct part *part);
+void part_list_free(struct part_list *list);

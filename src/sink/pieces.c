@@ -1,0 +1,189 @@
+#include "sink/pieces.h"
+
+#include <unistd.h>
+
+#define BUFFER_KEPT (2 * MIB)
+
+struct piece {
+    struct task task;
+    struct pieces *owner;
+    struct part *part;
+    bool last;
+    struct buf plain;
+    struct buf compressed;
+    struct codec_sum sum;
+    int result;
+};
+
+struct pieces {
+    struct piece_config config;
+    void **compressors; /* One for each thread, made when it first needs one. */
+    struct buf gathered;
+    size_t oldest;
+    size_t count;
+    size_t capacity;
+    struct piece ring[];
+};
+
+struct pieces *pieces_new(const struct piece_config *config)
+{
+    const size_t capacity = config->threads == 1 ? 1 : (size_t)config->threads * 2 + 1;
+    struct pieces *p = calloc(1, sizeof(*p) + capacity * sizeof(p->ring[0]));
+
+    if (!p)
+        return NULL;
+    p->config = *config;
+    p->capacity = capacity;
+    p->compressors = (void **)calloc(config->threads, sizeof(void *));
+    if (p->compressors)
+        return p;
+    free(p);
+    return NULL;
+}
+
+void pieces_free(struct pieces *p)
+{
+    if (!p)
+        return;
+    for (size_t i = 0; i < p->capacity; i++) {
+        buf_done(&p->ring[i].plain);
+        buf_done(&p->ring[i].compressed);
+    }
+    for (unsigned i = 0; i < p->config.threads; i++) {
+        if (p->compressors[i])
+            p->config.codec->compressor_free(p->compressors[i]);
+    }
+    free((void *)p->compressors);
+    buf_done(&p->gathered);
+    free(p);
+}
+
+static int store(struct pieces *p, struct part *part, struct slice bytes, struct error *err)
+{
+    const uint64_t offset = part->stored;
+
+    if (bytes.len == 0)
+        return 0;
+    part->stored += bytes.len;
+    if (p->config.stage)
+        return stage_write(p->config.stage, part->number, offset, bytes, err);
+
+    const int r = fs_write(part->is_rejects ? STDERR_FILENO : STDOUT_FILENO, bytes);
+    return r < 0 ? error_system(err, r, "cannot write to standard %s", part->is_rejects ? "error" : "output") : 0;
+}
+
+static int close_part(struct pieces *p, const struct part *part, struct error *err)
+{
+    return p->config.stage ? stage_seal(p->config.stage, part->number, part->stored, err) : 0;
+}
+
+static void compress_piece(struct task *task, unsigned thread)
+{
+    struct piece *piece = (struct piece *)task;
+    const struct piece_config *config = &piece->owner->config;
+    void **compressor = &piece->owner->compressors[thread];
+
+    piece->sum = (struct codec_sum){0};
+    piece->result = 0;
+    if (piece->plain.len == 0)
+        return;
+    if (!*compressor)
+        *compressor = config->codec->compressor_new(config->level);
+    piece->result =
+        *compressor ? config->codec->compress(*compressor, buf_slice(&piece->plain), &piece->compressed, &piece->sum)
+                    : -ENOMEM;
+}
+
+static int write_oldest(struct pieces *p, struct error *err)
+{
+    const struct codec *codec = p->config.codec;
+    struct piece *piece = &p->ring[p->oldest];
+    struct part *part = piece->part;
+
+    p->oldest = (p->oldest + 1) % p->capacity;
+    p->count--;
+    part->in_flight -= piece->plain.len;
+    if (piece->result < 0)
+        return error_system(err, piece->result, "cannot compress with %s", codec->name);
+    if (codec->combine)
+        codec->combine(&part->sum, &piece->sum);
+    if (piece->last && codec->add_closing)
+        codec->add_closing(&part->sum, &piece->compressed);
+
+    const int r = piece->compressed.failed ? error_memory(err) : store(p, part, buf_slice(&piece->compressed), err);
+    buf_recycle(&piece->plain, BUFFER_KEPT);
+    buf_recycle(&piece->compressed, BUFFER_KEPT);
+    return r == 0 && piece->last ? close_part(p, part, err) : r;
+}
+
+static int await_oldest(struct pieces *p, unsigned thread, struct error *err)
+{
+    crew_await(p->config.crew, &p->ring[p->oldest].task, thread);
+    return write_oldest(p, err);
+}
+
+static int cut_plain(struct pieces *p, struct part *part, struct slice more, bool last, struct error *err)
+{
+    struct tails *tails = p->config.tails;
+    int r = 0;
+
+    if (tail_length(&part->tail) > 0) {
+        p->gathered.len = 0;
+        r = tail_take(tails, &tails->spill, &part->tail, &p->gathered, err);
+        if (r == 0 && more.len < p->gathered.len) {
+            buf_add(&p->gathered, more);
+            more.len = 0;
+        }
+        if (r == 0)
+            r = p->gathered.failed ? error_memory(err) : store(p, part, buf_slice(&p->gathered), err);
+    }
+    if (r == 0)
+        r = store(p, part, more, err);
+    return r == 0 && last ? close_part(p, part, err) : r;
+}
+
+int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread, struct error *err)
+{
+    if (!p->config.codec || part->is_rejects)
+        return cut_plain(p, part, more, last, err);
+
+    int r = p->count == p->capacity ? await_oldest(p, thread, err) : 0;
+    struct piece *piece = &p->ring[(p->oldest + p->count) % p->capacity];
+    if (r == 0 && !buf_reserve(&piece->plain, tail_length(&part->tail) + more.len))
+        r = error_memory(err);
+    if (r == 0)
+        r = tail_take(p->config.tails, &p->config.tails->spill, &part->tail, &piece->plain, err);
+    if (r < 0)
+        return r;
+    buf_add(&piece->plain, more);
+    if (part->stored == 0 && part->in_flight == 0)
+        buf_add(&piece->compressed, p->config.codec->opening);
+    piece->task.run = compress_piece;
+    piece->owner = p;
+    piece->part = part;
+    piece->last = last;
+    part->in_flight += piece->plain.len;
+    p->count++;
+
+    const bool large = piece->plain.len > BUFFER_KEPT;
+    crew_submit(p->config.crew, &piece->task);
+    return large ? pieces_settle(p, NULL, thread, err) : 0;
+}
+
+int pieces_collect(struct pieces *p, struct error *err)
+{
+    int r = 0;
+
+    while (r == 0 && p->count > 0 && crew_finished(p->config.crew, &p->ring[p->oldest].task))
+        r = write_oldest(p, err);
+    return r;
+}
+
+int pieces_settle(struct pieces *p, const struct part *part, unsigned thread, struct error *err)
+{
+    int r = 0;
+
+    while (r == 0 && p->count > 0 && (!part || part->in_flight > 0))
+        r = await_oldest(p, thread, err);
+    return r;
+}

@@ -1,0 +1,240 @@
+#include "sink/publisher.h"
+
+#include "base/hash.h"
+#include "sink/naming.h"
+
+#define HINTS 1024
+
+struct name_count {
+    uint64_t hash;
+    uint64_t count;
+};
+
+struct publisher {
+    struct publisher_config config;
+    struct buf listed; /* struct sealed_part */
+    struct arena names;
+    bool published; /* All that is listed. */
+    bool recovering;
+
+    struct map claimed; /* struct name_count: how often this run has used each name that it may replace. */
+    struct arena claims;
+    struct name_count hints[HINTS]; /* The next number to try for names that were taken lately. */
+};
+
+int name_taken(const char *root, const char *name, struct error *err)
+{
+    return error_set(err, -EEXIST, "%s%s already exists; move it away, or choose --if-exists number or overwrite", root,
+                     name);
+}
+
+int publisher_check_name(const struct publisher *p, const char *name, struct error *err)
+{
+    struct store *store = p->config.store;
+    const int r = p->config.if_exists == IF_EXISTS_FAIL ? store->ops->exists(store, name, err) : 0;
+
+    return r > 0 ? name_taken(p->config.root, name, err) : r;
+}
+
+static struct name_count *claim_of(struct publisher *p, uint64_t hash)
+{
+    struct name_count *claim = map_get(&p->claimed, map_number_key(&hash));
+
+    if (claim || !(claim = arena_alloc(&p->claims, sizeof(*claim))))
+        return claim;
+    *claim = (struct name_count){.hash = hash};
+    return map_put(&p->claimed, map_number_key(&claim->hash), claim) ? claim : NULL;
+}
+
+static void use_claim(struct name_count *claim, struct transaction *t)
+{
+    pack_number(&t->value, ++claim->count);
+    transaction_put(t, ENTRY_REPLACED_NAME, claim->hash);
+}
+
+static struct name_count *claim_of_name(struct publisher *p, const char *name)
+{
+    return claim_of(p, hash_bytes(slice_of(name)) >> 1);
+}
+
+/* Gives the part the first numbering of its name that no file of this run has. */
+static int claim_name(struct publisher *p, struct sealed_part *part, struct transaction *t, struct error *err)
+{
+    struct name_count *base = claim_of_name(p, part->name);
+    struct name_count *claim = base;
+    AUTO_BUF name = {0};
+
+    while (claim && claim->count > 0) {
+        name.len = 0;
+        name_numbered(part->name, base->count, &name);
+        use_claim(base, t);
+        claim = *buf_text(&name) ? claim_of_name(p, name.ptr) : NULL;
+    }
+    if (!claim)
+        return error_memory(err);
+    use_claim(claim, t);
+    if (name.len > 0)
+        part->name = arena_copy(&p->names, buf_slice(&name)).ptr;
+    return 0;
+}
+
+static int list_part(struct publisher *p, struct sealed_part *part, struct transaction *t, struct error *err)
+{
+    if (p->config.if_exists == IF_EXISTS_OVERWRITE && !part->is_rejects && !part->replaces && !part->is_gone) {
+        if (p->config.names_recur && claim_name(p, part, t, err) < 0)
+            return error_code(err);
+        part->replaces = true;
+    }
+    pack_bytes(&t->value, slice_of(part->name));
+    pack_number(&t->value, part->size);
+    pack_number(&t->value, part->records);
+    pack_number(&t->value, part->is_rejects);
+    pack_number(&t->value, part->replaces);
+    transaction_put(t, ENTRY_SEALED_PART, part->number);
+    return p->names.failed ? error_memory(err) : 0;
+}
+
+int publisher_add(struct publisher *p, const struct sealed_part *part, struct transaction *t, struct error *err)
+{
+    struct sealed_part copy = *part;
+
+    copy.name = arena_copy(&p->names, slice_of(part->name)).ptr;
+
+    const int r = list_part(p, &copy, t, err);
+    BUF_PUSH(&p->listed, copy);
+    return p->listed.failed ? error_memory(err) : r;
+}
+
+int publisher_save(struct publisher *p, struct transaction *t, struct error *err)
+{
+    struct sealed_part *parts = BUF_ITEMS(&p->listed, struct sealed_part);
+    int r = 0;
+
+    for (size_t i = 0; r == 0 && i < BUF_COUNT(&p->listed, struct sealed_part); i++) {
+        if (p->published)
+            transaction_remove(t, ENTRY_SEALED_PART, parts[i].number);
+        else
+            r = list_part(p, &parts[i], t, err);
+    }
+    if (p->published) {
+        p->listed.len = 0;
+        arena_reset(&p->names);
+    }
+    p->published = false;
+    return r;
+}
+
+void publisher_end_run(struct publisher *p, struct transaction *t)
+{
+    if (p->claimed.count > 0)
+        transaction_remove_all(t, ENTRY_REPLACED_NAME);
+    map_clear(&p->claimed);
+    arena_reset(&p->claims);
+}
+
+static int publish_numbered(struct publisher *p, const struct sealed_part *part, struct error *err)
+{
+    struct store *store = p->config.store;
+    const uint64_t hash = hash_bytes(slice_of(part->name));
+    struct name_count *hint = &p->hints[hash % HINTS];
+    AUTO_BUF name = {0};
+    int r = -EEXIST;
+
+    if (hint->hash != hash)
+        *hint = (struct name_count){.hash = hash};
+    while (r == -EEXIST) {
+        name.len = 0;
+        name_numbered(part->name, hint->count++, &name);
+        r = *buf_text(&name) ? store->ops->publish(store, part->number, name.ptr, false, err) : error_memory(err);
+    }
+    return r;
+}
+
+static int publish_one(struct publisher *p, const struct sealed_part *part, struct error *err)
+{
+    struct store *store = p->config.store;
+    /* An earlier process may have made the folders, and not synced them. */
+    int r = p->recovering ? store->ops->adopt(store, part->name, err) : 0;
+
+    if (r < 0 || part->is_gone)
+        return r;
+    if (!part->replaces && (part->is_rejects || p->config.if_exists == IF_EXISTS_NUMBER))
+        return publish_numbered(p, part, err);
+    r = store->ops->publish(store, part->number, part->name, part->replaces, err);
+    return r == -EEXIST ? name_taken(p->config.root, part->name, err) : r;
+}
+
+int publisher_publish(struct publisher *p, uint64_t *count, struct error *err)
+{
+    const struct sealed_part *parts = BUF_ITEMS(&p->listed, struct sealed_part);
+
+    for (size_t i = 0; i < BUF_COUNT(&p->listed, struct sealed_part); i++) {
+        const int r = publish_one(p, &parts[i], err);
+
+        if (r < 0)
+            return r;
+        *count += !parts[i].is_gone && !parts[i].is_rejects;
+    }
+    p->recovering = false;
+    p->published = true;
+    return p->config.store->ops->settle(p->config.store, err);
+}
+
+static int load_part(void *context, uint64_t number, struct unpacker *value, struct error *err)
+{
+    struct publisher *p = context;
+    struct sealed_part part = {.number = number, .name = arena_copy(&p->names, unpack_bytes(value)).ptr};
+
+    part.size = unpack_number(value);
+    part.records = unpack_number(value);
+    part.is_rejects = unpack_number(value) != 0;
+    part.replaces = unpack_number(value) != 0;
+
+    const int there = stage_recover_sealed(p->config.stage, number, part.size, err);
+    if (there < 0)
+        return there;
+    part.is_gone = !there;
+    p->recovering = true;
+    BUF_PUSH(&p->listed, part);
+    return p->listed.failed || p->names.failed ? error_memory(err) : 0;
+}
+
+static int load_claim(void *context, uint64_t hash, struct unpacker *value, struct error *err)
+{
+    struct name_count *claim = claim_of(context, hash);
+
+    if (!claim)
+        return error_memory(err);
+    claim->count = unpack_number(value);
+    return 0;
+}
+
+int publisher_open(const struct publisher_config *config, struct ledger *ledger, struct publisher **ret,
+                   struct error *err)
+{
+    struct publisher *p = calloc(1, sizeof(*p));
+
+    if (!p)
+        return error_memory(err);
+    p->config = *config;
+
+    int r = ledger_load(ledger, ENTRY_SEALED_PART, load_part, p, err);
+    if (r == 0)
+        r = ledger_load(ledger, ENTRY_REPLACED_NAME, load_claim, p, err);
+    if (r < 0)
+        publisher_free(p);
+    else
+        *ret = p;
+    return r;
+}
+
+void publisher_free(struct publisher *p)
+{
+    if (!p)
+        return;
+    buf_done(&p->listed);
+    arena_done(&p->names);
+    map_done(&p->claimed);
+    arena_done(&p->claims);
+    free(p);
+}

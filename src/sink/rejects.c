@@ -1,0 +1,90 @@
+#include "sink/rejects.h"
+
+#include "base/json.h"
+
+#define FIELD_NAME_SHOWN 200
+
+void reject_add_reason(const struct row *row, struct buf *out)
+{
+    if (row->problem_field && row->problem_field->len <= FIELD_NAME_SHOWN) {
+        buf_add_text(out, "field \"");
+        buf_add(out, *row->problem_field);
+        buf_add_text(out, "\": ");
+    }
+    buf_add_text(out, row->problem);
+}
+
+/* A file's name need not be UTF-8, but JSON must be. */
+static void add_as_text(struct slice bytes, struct buf *out)
+{
+    AUTO_BUF ascii = {0};
+
+    if (scanner()->is_utf8(bytes)) {
+        json_text()->add_string(out, bytes);
+        return;
+    }
+    for (size_t i = 0; i < bytes.len; i++)
+        buf_printf(&ascii, bytes.ptr[i] & 0x80 ? "%%%02X" : "%c", (unsigned char)bytes.ptr[i]);
+    out->failed |= ascii.failed;
+    if (!ascii.failed)
+        json_text()->add_string(out, buf_slice(&ascii));
+}
+
+static void add_head(const struct origin *origin, struct slice reason, struct buf *out)
+{
+    AUTO_BUF source = {0};
+
+    buf_add_text(&source, origin->names->shown);
+    out->failed |= source.failed;
+    if (out->failed)
+        return;
+    buf_add_text(out, "{\"source\":");
+    add_as_text(buf_slice(&source), out);
+    buf_add_text(out, ",\"line\":");
+    buf_add_number(out, origin->line, 1);
+    buf_add_text(out, ",\"offset\":");
+    buf_add_number(out, origin->offset, 1);
+    buf_add_text(out, ",\"reason\":");
+    add_as_text(reason, out);
+}
+
+void reject_add(const struct origin *origin, struct slice reason, struct slice original, struct buf *out)
+{
+    struct long_reject bytes;
+
+    if (scanner()->is_utf8(original)) {
+        add_head(origin, reason, out);
+        buf_add_text(out, ",\"original\":");
+        json_text()->add_string(out, original);
+        buf_add_text(out, "}\n");
+        return;
+    }
+    long_reject_begin(&bytes, origin, reason, out);
+    long_reject_more(&bytes, original, out);
+    long_reject_end(&bytes, out);
+}
+
+void long_reject_begin(struct long_reject *r, const struct origin *origin, struct slice reason, struct buf *out)
+{
+    r->carried = 0;
+    add_head(origin, reason, out);
+    buf_add_text(out, ",\"original_base64\":\"");
+}
+
+void long_reject_more(struct long_reject *r, struct slice bytes, struct buf *out)
+{
+    for (; r->carried > 0 && r->carried < 3 && bytes.len > 0; bytes = slice_from(bytes, 1))
+        r->carry[r->carried++] = bytes.ptr[0];
+    if (r->carried > 0 && r->carried < 3)
+        return;
+    buf_add_base64(out, (struct slice){r->carry, r->carried});
+    r->carried = bytes.len % 3;
+    buf_add_base64(out, (struct slice){bytes.ptr, bytes.len - r->carried});
+    memcpy(r->carry, bytes.ptr + bytes.len - r->carried, r->carried);
+}
+
+void long_reject_end(struct long_reject *r, struct buf *out)
+{
+    buf_add_base64(out, (struct slice){r->carry, r->carried});
+    buf_add_text(out, "\"}\n");
+}

@@ -1,0 +1,202 @@
+/* When parts open and end, and what they are then called. */
+#include "base/clock.h"
+#include "record/path_text.h"
+#include "sink/naming.h"
+#include "sink/sink_state.h"
+
+/* Beside its struct and key: its share of the map and of a transaction, and its name once it is sealed. */
+#define PART_OVERHEAD 256
+
+static size_t memory_of(const struct part *part)
+{
+    return sizeof(*part) + PART_OVERHEAD + (size_t)part->key_len * 3;
+}
+
+static int64_t deadline_of(const struct sink *sink, const struct part *part)
+{
+    const struct rolling *rolling = rolling_of(sink, part);
+    const int64_t by_age = rolling->time_ms ? part->opened_ms + (int64_t)rolling->time_ms : NEVER;
+    const int64_t by_quiet = rolling->idle_ms ? part->written_ms + (int64_t)rolling->idle_ms : NEVER;
+
+    return MIN(by_age, by_quiet);
+}
+
+int sink_add_part(struct sink *sink, struct part *part, struct error *err)
+{
+    part_list_add(&sink->open, part);
+    sink->parts_memory += memory_of(part);
+    sink->due_ms = MIN(sink->due_ms, deadline_of(sink, part));
+    if (part->is_rejects)
+        sink->rejects = part;
+    else if (!map_put(&sink->by_key, part_lookup_key(part), part))
+        return error_memory(err);
+    return 0;
+}
+
+static const char *name_of(struct sink *sink, const struct part *part)
+{
+    const int64_t opened = part->opened_ms / 1000;
+    char time[TIME_TEXT_MAX];
+
+    sink->text.len = 0;
+    if (part->is_rejects)
+        buf_printf(&sink->text, REJECTS_FOLDER "/%.*s-%s-%ju.jsonl",
+                   (int)timestamp_format(NULL, "%Y%m%dT%H%M%SZ", opened, time, sizeof(time)), time,
+                   sink->config.rejects_tag, part->number);
+    else
+        name_file(sink->config.name, part_key(part), (struct file_identity){sink->next_id, opened}, &sink->expander,
+                  &sink->text);
+    return buf_text(&sink->text);
+}
+
+/* A name with {id} is known only for the first part to be sealed. Others are known when they open. */
+static int check_name(struct sink *sink, const struct part *part, struct error *err)
+{
+    const bool first = !sink->checked_first_name && sink->by_key.count == 1;
+
+    if (part->is_rejects || !sink->config.publisher)
+        return 0;
+    sink->checked_first_name = true;
+    if (!first && (sink->config.name->uses & (USES(PLACE_ID) | USES(PLACE_UUID))))
+        return 0;
+    return publisher_check_name(sink->config.publisher, name_of(sink, part), err);
+}
+
+int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice key, struct part **ret,
+                   struct error *err)
+{
+    struct part *part = part_new(parcel ? parcel->group : 0, key);
+
+    if (!part)
+        return error_memory(err);
+    part->number = sink->next_number++;
+    part->opened_ms = part->written_ms = sink->now_ms;
+    part->is_rejects = !parcel;
+    part->width = parcel ? parcel->width : 0;
+    *ret = part;
+
+    const int r = sink_add_part(sink, part, err);
+    if (r < 0)
+        return r;
+    if (parcel && !tail_append(&sink->tails, &part->tail, parcel->header))
+        return error_memory(err);
+    return check_name(sink, part, err);
+}
+
+int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct error *err)
+{
+    AUTO_BUF footer = {0};
+
+    part_list_remove(&sink->open, part);
+    part_list_add(&sink->sealed, part);
+    sink->parts_memory -= memory_of(part);
+    part->sealed = sink->changed = true;
+    part->name = strdup(name_of(sink, part));
+    if (part->is_rejects) {
+        sink->rejects = NULL;
+    } else {
+        map_remove(&sink->by_key, part_lookup_key(part));
+        sink->next_id++;
+        if (sink->config.encoder->add_footer)
+            sink->config.encoder->add_footer(part->records, &footer);
+    }
+    if (!part->name || sink->text.failed || footer.failed)
+        return error_memory(err);
+    return pieces_cut(sink->pieces, part, buf_slice(&footer), true, thread, err);
+}
+
+typedef bool part_test(struct sink *sink, const struct part *part, const void *context);
+
+static int seal_where(struct sink *sink, part_test *test, const void *context, unsigned thread, struct error *err)
+{
+    int r = 0;
+
+    for (struct part *part = sink->open.first, *next; r == 0 && part; part = next) {
+        next = part->next;
+        if (!test || test(sink, part, context))
+            r = sink_seal(sink, part, thread, err);
+    }
+    return r;
+}
+
+static bool is_in_group(struct sink *sink, const struct part *part, const void *group)
+{
+    (void)sink;
+    return part->group == *(const uint64_t *)group;
+}
+
+int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err)
+{
+    return seal_where(sink, is_in_group, &group, thread, err);
+}
+
+int sink_end_all(struct sink *sink, unsigned thread, struct error *err)
+{
+    return seal_where(sink, NULL, NULL, thread, err);
+}
+
+int sink_limit_parts(struct sink *sink, unsigned thread, struct error *err)
+{
+    int r = 0;
+
+    while (r == 0 && sink->parts_memory > sink->config.memory / 4) {
+        if (!sink->said_too_many)
+            report(sink->config.reporter,
+                   "%zu partitions are open, which is all that --memory allows, so the oldest "
+                   "files end early; raise it for fewer files",
+                   sink->open.count);
+        sink->said_too_many = true;
+        r = sink_seal(sink, sink->open.first, thread, err);
+    }
+    return r;
+}
+
+static bool is_overdue(struct sink *sink, const struct part *part, const void *unused)
+{
+    const int64_t deadline = deadline_of(sink, part);
+
+    (void)unused;
+    if (deadline > sink->now_ms)
+        sink->due_ms = MIN(sink->due_ms, deadline);
+    return deadline <= sink->now_ms;
+}
+
+static bool has_stale_clock(struct sink *sink, const struct part *part, const void *unused)
+{
+    (void)unused;
+    sink->text.len = 0;
+    name_clock_state(sink->config.name, part->opened_ms / 1000, &sink->text);
+    return !part->is_rejects && !slice_equal(buf_slice(&sink->text), buf_slice(&sink->clock_state));
+}
+
+static int follow_clock(struct sink *sink, unsigned thread, struct error *err)
+{
+    sink->clock_second = sink->now_ms / 1000;
+    sink->text.len = 0;
+    name_clock_state(sink->config.name, sink->clock_second, &sink->text);
+    if (slice_equal(buf_slice(&sink->text), buf_slice(&sink->clock_state)))
+        return 0;
+    buf_swap(&sink->text, &sink->clock_state);
+    return seal_where(sink, has_stale_clock, NULL, thread, err);
+}
+
+int sink_tick(struct sink *sink, unsigned thread, struct error *err)
+{
+    int r = 0;
+
+    sink->now_ms = wall_ms();
+    if ((sink->config.name->uses & USES_CLOCK) && sink->now_ms / 1000 != sink->clock_second)
+        r = follow_clock(sink, thread, err);
+    if (r == 0 && sink->now_ms >= sink->due_ms) {
+        sink->due_ms = NEVER;
+        r = seal_where(sink, is_overdue, NULL, thread, err);
+    }
+    return r;
+}
+
+int64_t sink_due(const struct sink *sink)
+{
+    if (sink->open.count == 0)
+        return NEVER;
+    return sink->config.name->uses & USES_CLOCK ? MIN(sink->due_ms, (sink->clock_second + 1) * 1000) : sink->due_ms;
+}

@@ -1,0 +1,215 @@
+#include "base/clock.h"
+#include "sink/sink_state.h"
+
+#define PLAIN_PIECE_SIZE (64 * KIB)
+#define PIECE_SIZE_MIN (4 * KIB)
+
+/* Records that follow each other and share a partition. */
+struct run {
+    const char *base; /* What `ends` count from. */
+    struct slice bytes;
+    const uint32_t *ends; /* NULL if each record is a line. */
+    size_t count;
+};
+
+int sink_open(const struct sink_config *config, struct ledger *ledger, struct sink **ret, struct error *err)
+{
+    struct sink *sink = calloc(1, sizeof(*sink));
+
+    if (!sink)
+        return error_memory(err);
+    sink->config = *config;
+    sink->tails.stage = config->stage;
+    sink->next_number = 1;
+    sink->due_ms = NEVER;
+    sink->piece_size = config->codec ? config->codec->piece_size : PLAIN_PIECE_SIZE;
+    if (config->codec && config->rolling.size > 0)
+        sink->piece_size = MIN(sink->piece_size, MAX(config->rolling.size / 2, PIECE_SIZE_MIN));
+    sink->pieces = pieces_new(&(struct piece_config){config->codec, config->level, config->threads, config->crew,
+                                                     &sink->tails, config->stage});
+
+    const int r = sink->pieces ? sink_load(sink, ledger, err) : error_memory(err);
+    if (r < 0)
+        sink_free(sink);
+    else
+        *ret = sink;
+    return r;
+}
+
+void sink_free(struct sink *sink)
+{
+    if (!sink)
+        return;
+    pieces_free(sink->pieces);
+    part_list_free(&sink->open);
+    part_list_free(&sink->sealed);
+    map_done(&sink->by_key);
+    tails_done(&sink->tails);
+    buf_done(&sink->clock_state);
+    buf_done(&sink->text);
+    free(sink);
+}
+
+/* Returns the shortest start of the run that has `records` records or `bytes` bytes, or else all of it. */
+static struct run take_front(struct run *run, uint64_t records, uint64_t bytes)
+{
+    struct run front = *run;
+
+    if (LIKELY(records >= run->count && bytes >= run->bytes.len)) {
+        run->count = 0;
+        return front;
+    }
+    if (run->ends) {
+        const size_t start = (size_t)(run->bytes.ptr - run->base);
+
+        for (front.count = 1; front.count < MIN(records, run->count) && run->ends[front.count - 1] - start < bytes;)
+            front.count++;
+        front.bytes.len = run->ends[front.count - 1] - start;
+        run->ends += front.count;
+    } else {
+        if (records < run->count)
+            front.bytes.len = scanner()->through_nth(front.bytes, '\n', records);
+        if (bytes < front.bytes.len)
+            front.bytes =
+                slice_between(front.bytes.ptr, (const char *)rawmemchr(front.bytes.ptr + bytes - 1, '\n') + 1);
+        front.count = scanner()->count(front.bytes, '\n');
+    }
+    run->bytes = slice_from(run->bytes, front.bytes.len);
+    run->count -= front.count;
+    return front;
+}
+
+static uint64_t room_below(uint64_t limit, uint64_t used)
+{
+    if (limit == 0)
+        return UINT64_MAX;
+    return limit > used ? limit - used : 1;
+}
+
+/* Whether a compressed part has reached its size. It waits for pieces only when they could decide that. */
+static int is_full_after_piece(struct sink *sink, struct part *part, unsigned thread, struct error *err)
+{
+    const uint64_t limit = sink->config.rolling.size;
+
+    if (limit == 0 || part->stored + part->in_flight + part->in_flight / 32 + KIB < limit)
+        return 0;
+
+    const int r = pieces_settle(sink->pieces, part, thread, err);
+    return r < 0 ? r : part->stored >= limit;
+}
+
+/* Adds records from the run up to the next end of a piece or of the part. */
+static int add_records(struct sink *sink, struct part *part, struct run *run, unsigned thread, struct error *err)
+{
+    const struct rolling *rolling = rolling_of(sink, part);
+    const bool compressed = sink->config.codec && !part->is_rejects;
+    const size_t held = tail_length(&part->tail);
+    const uint64_t room =
+        compressed ? room_below(sink->piece_size, held) : room_below(rolling->size, part->stored + held);
+    const struct run front = take_front(run, room_below(rolling->count, part->records), room);
+    int full = !compressed && front.bytes.len >= room;
+
+    part->records += front.count;
+    part->written_ms = sink->now_ms;
+    part->dirty = true;
+    if (LIKELY(held + front.bytes.len < sink->piece_size)) {
+        if (!tail_append(&sink->tails, &part->tail, front.bytes))
+            return error_memory(err);
+    } else {
+        const int r = pieces_cut(sink->pieces, part, front.bytes, false, thread, err);
+
+        full = r < 0 ? r : compressed ? is_full_after_piece(sink, part, thread, err) : full;
+        if (full < 0)
+            return full;
+    }
+    if (front.count > 0 && (full || (rolling->count > 0 && part->records >= rolling->count)))
+        return sink_seal(sink, part, thread, err);
+    return 0;
+}
+
+static int find_part(struct sink *sink, const struct parcel *parcel, struct partition *partition, unsigned thread,
+                     struct error *err)
+{
+    sink->text.len = 0;
+    BUF_PUSH(&sink->text, parcel->group);
+    buf_add(&sink->text, partition->key);
+    if (sink->text.failed)
+        return error_memory(err);
+    partition->part = map_get(&sink->by_key, buf_slice(&sink->text));
+    if (partition->part && partition->part->width == parcel->width)
+        return 0;
+
+    const int r = partition->part ? sink_seal(sink, partition->part, thread, err) : 0;
+    return r < 0 ? r : sink_open_part(sink, parcel, partition->key, &partition->part, err);
+}
+
+static int write_run(struct sink *sink, const struct parcel *parcel, struct partition *partition, struct run run,
+                     unsigned thread, struct error *err)
+{
+    int r = 0;
+
+    while (r == 0 && run.count > 0) {
+        if (UNLIKELY(!partition->part || partition->part->sealed))
+            r = find_part(sink, parcel, partition, thread, err);
+        if (r == 0)
+            r = add_records(sink, partition->part, &run, thread, err);
+    }
+    return r;
+}
+
+int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct error *err)
+{
+    struct partition **partitions = BUF_ITEMS(&parcel->partitions, struct partition *);
+    const uint32_t *ends = parcel->ends.len > 0 ? BUF_ITEMS(&parcel->ends, uint32_t) : NULL;
+    const uint32_t *routes = BUF_ITEMS(&parcel->routes, uint32_t);
+    const char *base = parcel->bytes.ptr;
+    int r = 0;
+
+    if (parcel->count == 0)
+        return 0;
+    sink->changed = true;
+    if (parcel->routes.len == 0 || !ends)
+        r = write_run(sink, parcel, partitions[0], (struct run){base, parcel->bytes, ends, parcel->count}, thread, err);
+    for (size_t first = 0, next; r == 0 && ends && first < BUF_COUNT(&parcel->routes, uint32_t); first = next) {
+        for (next = first + 1; next < parcel->count && routes[next] == routes[first];)
+            next++;
+
+        const struct slice bytes = slice_between(base + (first > 0 ? ends[first - 1] : 0), base + ends[next - 1]);
+        r = write_run(sink, parcel, partitions[routes[first]], (struct run){base, bytes, ends + first, next - first},
+                      thread, err);
+    }
+    if (r == 0)
+        r = sink_limit_parts(sink, thread, err);
+    if (r == 0 && sink->config.stage && tails_memory(&sink->tails) > sink->config.memory / 4)
+        r = sink_spill(sink, err);
+    return r < 0 ? r : pieces_collect(sink->pieces, err);
+}
+
+int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned thread, struct error *err)
+{
+    const struct rolling *rolling = &sink->config.rejects_rolling;
+    struct part *part = sink->rejects;
+
+    if (bytes.len == 0)
+        return 0;
+
+    int r = part ? 0 : sink_open_part(sink, NULL, SLICE(""), &part, err);
+    if (r < 0)
+        return r;
+    part->records += count;
+    part->dirty = sink->changed = true;
+    r = pieces_cut(sink->pieces, part, bytes, false, thread, err);
+    if (r == 0 && count > 0 && rolling->size > 0 && part->stored >= rolling->size)
+        r = sink_seal(sink, part, thread, err);
+    return r;
+}
+
+bool sink_has_open_parts(const struct sink *sink)
+{
+    return sink->open.count > 0;
+}
+
+size_t sink_sealed_count(const struct sink *sink)
+{
+    return sink->sealed.count;
+}

@@ -1,0 +1,62 @@
+/* The sink puts encoded records into parts, and ends each part when it is due.
+ *
+ *   sink_open -> (write | reject | end_group | tick | sink_save)* -> sink_end_all -> sink_save -> sink_free
+ *
+ * One thread holds the sink at a time, and passes its number. After a failure only sink_free() is valid. */
+#pragma once
+
+#include "base/crew.h"
+#include "codec/codec.h"
+#include "format/format.h"
+#include "sink/parcel.h"
+#include "sink/publisher.h"
+
+/* 0 is never. */
+struct rolling {
+    uint64_t size;
+    uint64_t count;
+    uint64_t time_ms;
+    uint64_t idle_ms;
+};
+
+struct sink_config {
+    const struct template *name; /* Below the root. */
+    const struct encoder *encoder;
+    const struct codec *codec; /* Or NULL. */
+    int level;
+    struct rolling rolling;
+    struct rolling rejects_rolling;
+    const char *rejects_tag; /* Tells this pipeline's rejects from those of others in the root. */
+    size_t memory;
+    unsigned threads;
+    struct crew *crew;
+    struct stage *stage; /* With the publisher, NULL for standard output. */
+    struct publisher *publisher;
+    const struct reporter *reporter;
+};
+
+struct sink;
+
+/* Takes up the open parts of the last commit, and cuts their files back to it. */
+int sink_open(const struct sink_config *config, struct ledger *ledger, struct sink **ret, struct error *err);
+/* Accepts NULL. */
+void sink_free(struct sink *sink);
+
+int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct error *err);
+/* `count` rejects end within these bytes. One that is streamed takes several calls, with no tick or save between. */
+int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned thread, struct error *err);
+int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err);
+int sink_end_all(struct sink *sink, unsigned thread, struct error *err);
+
+/* Ends the parts whose time has come. Call it before each write, and when sink_due() says. */
+int sink_tick(struct sink *sink, unsigned thread, struct error *err);
+/* The wall time of the next tick that could end a part, or NEVER. */
+int64_t sink_due(const struct sink *sink);
+
+bool sink_has_open_parts(const struct sink *sink);
+/* How many parts have been sealed since the last save. */
+size_t sink_sealed_count(const struct sink *sink);
+
+/* Puts all that has been written into the stage, describes it in the transaction, and gives sealed parts to the
+ * publisher. For standard output it just writes everything. */
+int sink_save(struct sink *sink, struct transaction *t, unsigned thread, struct error *err);

@@ -1,0 +1,49 @@
+/* The inside of the sink, shared by its files: sink.c writes, roll.c opens and ends parts, and save.c stores them. */
+#pragma once
+
+#include "record/expand.h"
+#include "sink/pieces.h"
+#include "sink/sink.h"
+
+struct sink {
+    struct sink_config config;
+    struct tails tails;
+    struct pieces *pieces;
+    size_t piece_size;
+
+    struct part_list open; /* Oldest first. */
+    struct part_list sealed;
+    struct map by_key;
+    struct part *rejects;
+    size_t parts_memory;
+    bool said_too_many;
+
+    uint64_t next_id;
+    uint64_t next_number;
+    bool changed;
+    bool checked_first_name;
+
+    int64_t now_ms;
+    int64_t due_ms;
+    int64_t clock_second;
+    struct buf clock_state;
+    struct buf text;
+    struct expander expander;
+};
+
+static inline const struct rolling *rolling_of(const struct sink *sink, const struct part *part)
+{
+    return part->is_rejects ? &sink->config.rejects_rolling : &sink->config.rolling;
+}
+
+/* Takes ownership, even when it fails. */
+int sink_add_part(struct sink *sink, struct part *part, struct error *err);
+/* `parcel` is NULL for the rejects. */
+int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice key, struct part **ret,
+                   struct error *err);
+int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct error *err);
+/* Ends the oldest parts if the open ones take more than their share of memory. */
+int sink_limit_parts(struct sink *sink, unsigned thread, struct error *err);
+/* Moves every tail out of memory. */
+int sink_spill(struct sink *sink, struct error *err);
+int sink_load(struct sink *sink, struct ledger *ledger, struct error *err);

@@ -1,0 +1,136 @@
+#include "source/byte_stream.h"
+
+#define STORED_STEP (64 * KIB)
+
+static struct slice unused_bytes(const struct byte_stream *s)
+{
+    return slice_from(buf_slice(&s->stored), s->stored_used);
+}
+
+static ssize_t read_raw(struct byte_stream *s, char *to, size_t len, struct error *err)
+{
+    const ssize_t count = s->raw.read(s->raw.context, to, len, s->raw_offset, err);
+
+    s->raw_offset += (uint64_t)MAX(count, 0);
+    return count;
+}
+
+static ssize_t store_more(struct byte_stream *s, size_t len, struct error *err)
+{
+    buf_drop_front(&s->stored, s->stored_used);
+    s->stored_used = 0;
+
+    char *to = buf_reserve(&s->stored, len);
+    const ssize_t count = to ? read_raw(s, to, len, err) : error_memory(err);
+    s->stored.len += (size_t)MAX(count, 0);
+    return count;
+}
+
+static const char *foreign_container(struct slice first)
+{
+    static const struct {
+        const char *name;
+        const char *magic;
+        size_t len;
+    } containers[] = {
+        {"xz",
+         "\xfd"
+         "7zXZ",
+         6},
+        {"lz4", "\x04\x22\x4d\x18", 4},
+        {"zip", "PK\x03\x04", 4},
+        {"Parquet", "PAR1\x15", 5},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(containers); i++) {
+        if (slice_starts_with(first, (struct slice){containers[i].magic, containers[i].len}))
+            return containers[i].name;
+    }
+    return first.len >= 10 && memcmp(first.ptr, "BZh", 3) == 0 && memcmp(first.ptr + 4, "1AY&SY", 6) == 0 ? "bzip2"
+                                                                                                          : NULL;
+}
+
+/* Returns 1 once the codec is known. No magic number holds a newline, so a short first line need not wait. */
+static int sniff(struct byte_stream *s, struct error *err)
+{
+    while (s->stored.len < CODEC_MAGIC_MAX && !memchr(buf_slice(&s->stored).ptr, '\n', s->stored.len)) {
+        const ssize_t count = store_more(s, CODEC_MAGIC_MAX - s->stored.len, err);
+
+        if (count < 0 || (count == 0 && !s->complete))
+            return (int)count;
+        if (count == 0)
+            break;
+    }
+
+    const char *foreign = foreign_container(buf_slice(&s->stored));
+    if (foreign)
+        return error_set(err, -EILSEQ, "this is %s data, which tailrace cannot read; unpack or convert it first",
+                         foreign);
+    s->sniffed = true;
+    s->codec = codec_by_magic(buf_slice(&s->stored));
+    s->decompressor = s->codec ? s->codec->decompressor_new(s->memory) : NULL;
+    return s->codec && !s->decompressor ? error_memory(err) : 1;
+}
+
+static ssize_t decompress(struct byte_stream *s, char *to, size_t len, struct error *err)
+{
+    struct codec_stream step = {.out = to, .out_room = len, .between_members = s->between_members};
+
+    for (;;) {
+        step.in = unused_bytes(s);
+
+        const size_t offered = step.in.len;
+        const char *problem = s->codec->decompress(s->decompressor, &step);
+        if (problem)
+            return error_set(err, -EILSEQ, "cannot read it as %s: %s; replace it with a sound copy", s->codec->name,
+                             problem);
+        s->stored_used += offered - step.in.len;
+        s->between_members = step.between_members;
+        if (step.out_len > 0)
+            return (ssize_t)step.out_len;
+        if (step.in.len > 0 && step.in.len < offered)
+            continue;
+
+        const ssize_t count = store_more(s, STORED_STEP, err);
+        if (count == 0 && s->complete && !s->between_members)
+            return error_set(err, -EILSEQ, "its %s data stops short; run again when the file is whole", s->codec->name);
+        if (count <= 0)
+            return count;
+    }
+}
+
+ssize_t byte_stream_read(struct byte_stream *s, char *to, size_t len, struct error *err)
+{
+    const int known = s->sniffed ? 1 : sniff(s, err);
+
+    if (known <= 0)
+        return known;
+    if (s->codec)
+        return decompress(s, to, len, err);
+
+    const struct slice sniffed = unused_bytes(s);
+    if (sniffed.len == 0)
+        return read_raw(s, to, len, err);
+    len = MIN(len, sniffed.len);
+    memcpy(to, sniffed.ptr, len);
+    s->stored_used += len;
+    return (ssize_t)len;
+}
+
+bool byte_stream_seek(struct byte_stream *s, uint64_t offset)
+{
+    if (s->codec)
+        return false;
+    s->sniffed = true;
+    s->stored.len = s->stored_used = 0;
+    s->raw_offset = offset;
+    return true;
+}
+
+void byte_stream_done(struct byte_stream *s)
+{
+    if (s->decompressor)
+        s->codec->decompressor_free(s->decompressor);
+    s->decompressor = NULL;
+    buf_done(&s->stored);
+}

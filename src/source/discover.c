@@ -1,0 +1,249 @@
+#include "source/discover.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <sys/stat.h>
+
+#include "record/path_text.h"
+
+struct walk {
+    struct discovery *discovery;
+    struct buf shown;
+    struct buf path;
+    size_t below;
+    bool root_is_apart;   /* The root is a folder of its own below the INPUT. */
+    struct buf ancestors; /* struct file_facts */
+};
+
+static void walk_done(struct walk *w)
+{
+    buf_done(&w->shown);
+    buf_done(&w->path);
+    buf_done(&w->ancestors);
+}
+
+/* Returns the part of the path below the folder, or NULL. */
+static const char *below_folder(const char *path, const char *folder)
+{
+    if (!folder)
+        return NULL;
+
+    const size_t len = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(path, folder, len) == 0 && path[len] == '/' ? path + len + 1 : NULL;
+}
+
+static bool is_private(const struct own_files *own, const char *path)
+{
+    const char *name = below_folder(path, own->root);
+
+    return below_folder(path, own->state) ||
+           (name && (below_folder(name, STATE_FOLDER) || below_folder(name, REJECTS_FOLDER)));
+}
+
+static bool is_like_output(const struct own_files *own, const char *path)
+{
+    const char *name = below_folder(path, own->root);
+    AUTO_FREE char *copy = name ? strdup(name) : NULL;
+
+    if (!copy)
+        return false;
+    if (fnmatch(own->pattern, copy, FNM_EXTMATCH) == 0)
+        return true;
+
+    /* A taken name may have been numbered, as in 2027-01-02.1.log. */
+    for (char *dot = strchr(copy, '.'); dot; dot = strchr(dot + 1, '.')) {
+        const size_t digits = strspn(dot + 1, "0123456789");
+        AUTO_BUF plain = {0};
+
+        if (digits == 0 || (dot[digits + 1] != '.' && dot[digits + 1] != '\0') || !own->numbers_names)
+            continue;
+        buf_printf(&plain, "%.*s%s", (int)(dot - copy), copy, dot + digits + 1);
+        if (fnmatch(own->pattern, buf_text(&plain), FNM_EXTMATCH) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int visit_file(struct walk *w, const struct file_facts *facts, bool named, struct error *err)
+{
+    const struct own_files *own = &w->discovery->config->own;
+    struct found_file file = {buf_text(&w->shown), w->below, buf_text(&w->path), *facts, false};
+
+    if (w->shown.failed || w->path.failed)
+        return error_memory(err);
+    file.like_output = is_like_output(own, file.path);
+    if (named && (is_private(own, file.path) || (file.like_output && own->is_one_file)))
+        return error_usage(err, "%s is this pipeline's own output, and cannot be its input too; write to another place",
+                           file.shown);
+    if (is_private(own, file.path) || (file.like_output && (own->is_one_file || w->root_is_apart)))
+        return 0;
+    return w->discovery->visit(w->discovery->context, &file, err);
+}
+
+static int pass_over(struct walk *w, int code, struct error *err)
+{
+    if (code == -ENOENT)
+        return 0;
+    (void)error_system(err, code, "cannot read %s", buf_text(&w->shown));
+    if (code == -ENOMEM)
+        return code;
+    report(w->discovery->config->reporter, "%s", err->message);
+    w->discovery->failures++;
+    return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int list_in_order(const char *path, struct buf *names, struct buf *order)
+{
+    AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, path);
+    const int r = fd < 0 ? fd : fs_list(fd, names);
+
+    FOR_EACH_NAME (name, names) {
+        if (name[0] != '.' && strcmp(name, REJECTS_FOLDER) != 0)
+            BUF_PUSH(order, name);
+    }
+    if (order->len > 0)
+        qsort(order->ptr, BUF_COUNT(order, const char *), sizeof(const char *), compare_names);
+    return order->failed ? -ENOMEM : r;
+}
+
+static void add_component(struct buf *path, const char *name)
+{
+    if (path->len > 0 && path->ptr[path->len - 1] != '/')
+        buf_add_char(path, '/');
+    buf_add_text(path, name);
+}
+
+static bool is_ancestor(const struct walk *w, const struct file_facts *folder)
+{
+    for (size_t i = 0; i < BUF_COUNT(&w->ancestors, struct file_facts); i++) {
+        if (same_file(folder, BUF_ITEMS(&w->ancestors, struct file_facts) + i))
+            return true;
+    }
+    return false;
+}
+
+static int walk_entry(struct walk *w, struct error *err);
+
+// NOLINTNEXTLINE(misc-no-recursion): a path's length limits the depth.
+static int walk_folder(struct walk *w, const struct file_facts *facts, struct error *err)
+{
+    const size_t shown_len = w->shown.len;
+    AUTO_BUF resolved = {0};
+    AUTO_BUF names = {0};
+    AUTO_BUF order = {0};
+
+    if (is_ancestor(w, facts))
+        return 0;
+
+    /* A link to a folder may lead into the output. */
+    int r = fs_absolute_path(buf_text(&w->path), &resolved);
+    if (r == 0)
+        r = list_in_order(buf_text(&resolved), &names, &order);
+    if (r < 0)
+        return pass_over(w, r, err);
+    BUF_PUSH(&w->ancestors, *facts);
+    for (size_t i = 0; r == 0 && i < BUF_COUNT(&order, const char *); i++) {
+        w->shown.len = shown_len;
+        w->path.len = 0;
+        buf_add(&w->path, buf_slice(&resolved));
+        add_component(&w->shown, BUF_ITEMS(&order, const char *)[i]);
+        add_component(&w->path, BUF_ITEMS(&order, const char *)[i]);
+        r = w->ancestors.failed ? error_memory(err) : walk_entry(w, err);
+    }
+    w->ancestors.len -= MIN(w->ancestors.len, sizeof(*facts));
+    return r;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static int walk_entry(struct walk *w, struct error *err)
+{
+    struct file_facts facts;
+    const int r = fs_stat(AT_FDCWD, buf_text(&w->path), 0, &facts);
+
+    if (r < 0)
+        return pass_over(w, r, err);
+    if (S_ISDIR(facts.mode))
+        return walk_folder(w, &facts, err);
+    return S_ISREG(facts.mode) ? visit_file(w, &facts, false, err) : 0;
+}
+
+/* Resolves the folder but not the last component, since a link to a log keeps its name when its target changes. */
+static int start_at(struct walk *w, const char *shown, struct error *err)
+{
+    const char *slash = strrchr(shown, '/');
+    AUTO_FREE char *folder = slash ? strndup(shown, (size_t)(slash - shown) + 1) : strdup(".");
+
+    w->shown.len = w->path.len = 0;
+    buf_add_text(&w->shown, shown);
+
+    const int r = folder ? fs_absolute_path(folder, &w->path) : -ENOMEM;
+    add_component(&w->path, slash ? slash + 1 : shown);
+    return r < 0 ? error_system(err, r, "cannot read %s", shown) : 0;
+}
+
+static void note_top_folder(struct walk *w, const char *folder)
+{
+    AUTO_BUF top = {0};
+    const char *root = w->discovery->config->own.root;
+
+    w->root_is_apart = root && fs_absolute_path(folder, &top) == 0 && strcmp(root, buf_text(&top)) != 0 &&
+                       below_folder(root, buf_text(&top));
+}
+
+static int walk_glob(struct walk *w, const char *pattern, struct error *err)
+{
+    CLEANUP(globfree) glob_t matches = {0};
+    const char *slash = memrchr(pattern, '/', strcspn(pattern, "*?[{\\"));
+    AUTO_FREE char *top = slash ? strndup(pattern, (size_t)(slash - pattern) + 1) : strdup(".");
+    const int result = top ? glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &matches) : GLOB_NOSPACE;
+    int r = 0;
+
+    if (result == GLOB_NOSPACE)
+        return error_memory(err);
+    if (result != 0) {
+        report(w->discovery->config->reporter, "no file matches %s", pattern);
+        return 0;
+    }
+    note_top_folder(w, top);
+    w->below = slash ? (size_t)(slash - pattern) + 1 : 0;
+    qsort((void *)matches.gl_pathv, matches.gl_pathc, sizeof(*matches.gl_pathv), compare_names);
+    for (size_t i = 0; r == 0 && i < matches.gl_pathc; i++) {
+        r = start_at(w, matches.gl_pathv[i], err);
+        if (r == 0 && !strstr(matches.gl_pathv[i] + w->below, REJECTS_FOLDER))
+            r = walk_entry(w, err);
+    }
+    return r;
+}
+
+int discover(struct discovery *d, const char *input, struct error *err)
+{
+    CLEANUP(walk_done) struct walk w = {.discovery = d};
+    const char *slash = strrchr(input, '/');
+    struct file_facts facts;
+    int r = fs_stat(AT_FDCWD, input, 0, &facts);
+
+    if (r == -ENOENT && strpbrk(input, "*?[{"))
+        return walk_glob(&w, input, err);
+    if (r < 0) {
+        r = error_system(err, r, "cannot read %s", input);
+        err->usage = r == -ENOENT || r == -ENOTDIR;
+        return r;
+    }
+    r = start_at(&w, input, err);
+    if (r < 0)
+        return r;
+    if (S_ISDIR(facts.mode)) {
+        note_top_folder(&w, input);
+        w.below = strlen(input) + (input[strlen(input) - 1] != '/');
+        return walk_folder(&w, &facts, err);
+    }
+    if (!S_ISREG(facts.mode))
+        return error_usage(err, "%s is a pipe or a device, and must be the only input", input);
+    w.below = slash ? (size_t)(slash + 1 - input) : 0;
+    return visit_file(&w, &facts, true, err);
+}

@@ -1,0 +1,365 @@
+/* Reads standard input or a named pipe through a spool. What an earlier run left in the spool comes first. */
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "source/reader.h"
+#include "source/spool.h"
+
+struct stream {
+    struct input input;
+    struct stream *next;
+    struct spool spool;
+    bool is_live; /* The pipe that we have now feeds it. */
+    atomic_bool compressed;
+    struct position position; /* These three belong to landed() and save(). */
+    bool ended;
+    bool dirty;
+};
+
+struct pipe_source {
+    struct source base;
+    const struct source_config *config;
+    const char *name;
+    int fd;
+    struct file_facts facts;
+    bool spools;
+    bool at_end;
+    size_t allowance; /* What may still be taken from the pipe. */
+    struct stream *first;
+    struct stream *current;
+    bool reading;
+    struct reader reader;
+    struct buf forgotten; /* uint64_t */
+    uint64_t last_id;
+};
+
+static ssize_t take_from_pipe(struct pipe_source *s, char *to, size_t len, struct error *err)
+{
+    ssize_t count = -EAGAIN;
+
+    len = MIN(len, s->allowance);
+    if (len > 0 && !s->at_end && fs_is_readable(s->fd)) {
+        count = s->spools ? spool_fill(&s->current->spool, s->fd, S_ISFIFO(s->facts.mode), len, err)
+                          : fs_read(s->fd, to, len);
+        if (count < 0 && count != -EAGAIN)
+            return s->spools ? count : error_system(err, (int)count, "cannot read it");
+    }
+    s->at_end |= count == 0;
+    if (count > 0 && s->allowance != SIZE_MAX)
+        s->allowance -= (size_t)count;
+    return MAX(count, 0);
+}
+
+static ssize_t read_stream(void *context, char *to, size_t len, uint64_t offset, struct error *err)
+{
+    struct pipe_source *s = context;
+    struct spool *spool = &s->current->spool;
+
+    if (s->current->is_live && (!s->spools || offset >= spool->end)) {
+        const ssize_t count = take_from_pipe(s, to, len, err);
+
+        if (count <= 0 || !s->spools)
+            return count;
+    }
+    return spool_read(spool, to, len, offset, err);
+}
+
+static int start_reading(struct pipe_source *s, struct error *err)
+{
+    struct stream *stream = s->current;
+
+    reader_start(&s->reader, &stream->input, (struct raw_bytes){read_stream, s}, s->config);
+    s->reading = true;
+    return stream->position.offset > 0
+               ? reader_skip(&s->reader, &stream->position, spool_start(&stream->spool) > 0, err)
+               : 0;
+}
+
+static bool writer_is_gone(const struct pipe_source *s)
+{
+    struct pollfd poller = {.fd = s->fd, .events = POLLIN};
+
+    return s->at_end || (poll(&poller, 1, 0) == 1 && poller.revents == POLLHUP);
+}
+
+/* After a stop, half a line stays in the spool if the pipe may bring the rest and a later run will look. */
+static bool is_complete(const struct pipe_source *s)
+{
+    if (!s->current->is_live || s->at_end)
+        return true;
+    return s->base.winding_down && (!s->spools || s->config->own.is_one_file || writer_is_gone(s));
+}
+
+static int read_block(struct pipe_source *s, struct demand demand, struct block *block, struct error *err)
+{
+    int r = s->reading ? 0 : start_reading(s, err);
+
+    if (r >= 0)
+        r = reader_next(&s->reader, demand, block, err);
+    if (r == SOURCE_IDLE && is_complete(s)) {
+        reader_complete(&s->reader);
+        r = reader_next(&s->reader, demand, block, err);
+    }
+    s->current->compressed = s->reader.stream.codec != NULL;
+    return r;
+}
+
+static int next(struct source *source, struct demand demand, struct block *block, struct error *err)
+{
+    struct pipe_source *s = (struct pipe_source *)source;
+
+    while (s->current && !s->reading && s->current->ended)
+        s->current = s->current->next;
+    if (!s->current)
+        return SOURCE_ENDED;
+
+    const int r = read_block(s, demand, block, err);
+    if (r == SOURCE_BLOCK || (r == SOURCE_IDLE && !source->winding_down))
+        return r;
+    if (r < 0) {
+        (void)error_prefix(err, "%s", s->name);
+        if (r != -EILSEQ)
+            return r;
+        report(s->config->reporter, "%s", err->message);
+        source->failed_inputs++;
+    }
+    reader_mark_end(&s->reader, block);
+    /* Left in the spool, these bytes would fail every later run. */
+    if (r < 0 && s->spools && block->kind == BLOCK_RECORDS)
+        reader_give_up(&s->reader, block);
+    block->input_exhausted = r != SOURCE_IDLE;
+    s->reading = false;
+    s->current = s->current->next;
+    return SOURCE_BLOCK;
+}
+
+static void wind_down(struct source *source)
+{
+    struct pipe_source *s = (struct pipe_source *)source;
+    int waiting = 0;
+
+    source->winding_down = true;
+    s->allowance = ioctl(s->fd, FIONREAD, &waiting) == 0 && !S_ISREG(s->facts.mode) ? (size_t)waiting : 0;
+}
+
+static void landed(struct source *source, const struct block *block)
+{
+    struct stream *stream = (struct stream *)block->input;
+
+    source->wants_commit |= block->end.offset / SPOOL_SEGMENT_SIZE != stream->position.offset / SPOOL_SEGMENT_SIZE;
+    stream->position = block->end;
+    if (block->input_exhausted)
+        stream->ended = true;
+    stream->dirty = true;
+}
+
+static int save(struct source *source, const struct source_commit *commit, struct error *err)
+{
+    struct pipe_source *s = (struct pipe_source *)source;
+    struct transaction *t = commit->transaction;
+
+    (void)err;
+    for (size_t i = 0; i < BUF_COUNT(&s->forgotten, uint64_t); i++)
+        transaction_remove(t, ENTRY_STREAM, BUF_ITEMS(&s->forgotten, uint64_t)[i]);
+    s->forgotten.len = 0;
+    for (struct stream *stream = s->first; stream; stream = stream->next) {
+        if (!stream->dirty)
+            continue;
+        pack_number(&t->value, stream->ended);
+        input_pack_place(&stream->input, &stream->position, &t->value);
+        transaction_put(t, ENTRY_STREAM, stream->input.id);
+        /* A compressed stream can only be resumed from its start. */
+        spool_retire(&stream->spool,
+                     stream->ended        ? UINT64_MAX
+                     : stream->compressed ? 0
+                                          : stream->position.offset,
+                     commit->retired);
+        stream->dirty = false;
+    }
+    source->wants_commit = false;
+    return 0;
+}
+
+static struct stream *stream_for(struct pipe_source *s, struct spool_name name, const struct resumption *from)
+{
+    struct stream **link = &s->first;
+
+    while (*link && (*link)->input.id < name.stream)
+        link = &(*link)->next;
+    if (*link && (*link)->input.id == name.stream)
+        return *link;
+
+    struct stream *stream = calloc(1, sizeof(*stream));
+    if (!stream)
+        return NULL;
+    stream->input.id = name.stream;
+    input_name(&stream->input, s->name, (size_t)(basename(s->name) - s->name), s->config->format);
+    spool_init(&stream->spool, name, from->stage_fd, from->stage_path);
+    stream->next = *link;
+    *link = stream;
+    s->last_id = MAX(s->last_id, name.stream);
+    return stream;
+}
+
+static int find_segments(struct pipe_source *s, const struct resumption *from, struct error *err)
+{
+    AUTO_BUF names = {0};
+    int r = fs_list(from->stage_fd, &names);
+
+    if (r < 0)
+        return error_system(err, r, "cannot list %s", from->stage_path);
+    FOR_EACH_NAME (file_name, &names) {
+        struct spool_name name;
+        uint64_t start;
+
+        if (r == 0 && spool_parse_name(file_name, &name, &start)) {
+            struct stream *stream = stream_for(s, name, from);
+
+            r = stream ? spool_adopt(&stream->spool, start, err) : error_memory(err);
+        }
+    }
+    return r;
+}
+
+static int load_stream(void *context, uint64_t id, struct unpacker *value, struct error *err)
+{
+    struct pipe_source *s = context;
+    struct stream *stream = s->first;
+
+    (void)err;
+    s->last_id = MAX(s->last_id, id);
+    while (stream && stream->input.id != id)
+        stream = stream->next;
+    if (stream) {
+        stream->ended = unpack_number(value) != 0;
+        input_unpack_place(&stream->input, &stream->position, value);
+    } else {
+        BUF_PUSH(&s->forgotten, id);
+    }
+    return 0;
+}
+
+/* Returns whether the pipe that we have now is the one that fed the stream. */
+static bool sort_out(struct pipe_source *s, struct stream *stream, const struct spool_name *now)
+{
+    const struct spool *spool = &stream->spool;
+    const uint64_t left = spool->end - MIN(spool->end, stream->position.offset);
+
+    if (!stream->ended && spool->name.boot != now->boot) {
+        report(s->config->reporter, "the machine has restarted, so what came from %s after its line %ju is lost",
+               s->name, stream->position.lines);
+        stream->ended = true;
+    }
+    stream->dirty = stream->ended;
+    if (stream->ended)
+        return false;
+    if (!stream->next && spool->name.inode == now->inode && S_ISFIFO(s->facts.mode) &&
+        spool->end >= stream->position.offset)
+        return true;
+    if (left > 0)
+        report(s->config->reporter, "first landing what an earlier run had taken from its pipe");
+    return false;
+}
+
+static int resume(struct source *source, const struct resumption *from, struct error *err)
+{
+    struct pipe_source *s = (struct pipe_source *)source;
+    struct stream *live = NULL;
+
+    s->spools = from->ledger != NULL;
+
+    int r = s->spools ? find_segments(s, from, err) : 0;
+    if (r == 0)
+        r = ledger_load(from->ledger, ENTRY_STREAM, load_stream, s, err);
+    if (r < 0)
+        return r;
+
+    const struct spool_name now = {s->last_id + 1, s->spools ? spool_boot() : 0, s->facts.inode};
+    for (struct stream *stream = s->first; stream; stream = stream->next)
+        live = sort_out(s, stream, &now) ? stream : NULL;
+    live = live ? live : stream_for(s, now, from);
+    if (!live)
+        return error_memory(err);
+    live->is_live = true;
+    s->current = s->first;
+    return 0;
+}
+
+static int preview(struct source *source, input_visitor *visit, void *context, struct error *err)
+{
+    const struct pipe_source *s = (struct pipe_source *)source;
+    struct input input = {0};
+
+    input_name(&input, s->name, 0, s->config->format);
+    return visit(context, &input, err);
+}
+
+static void close_source(struct source *source)
+{
+    struct pipe_source *s = (struct pipe_source *)source;
+
+    while (s->first) {
+        struct stream *stream = s->first;
+
+        s->first = stream->next;
+        spool_done(&stream->spool);
+        buf_done(&stream->input.preamble.state);
+        free(stream);
+    }
+    reader_done(&s->reader);
+    buf_done(&s->forgotten);
+    free(s);
+}
+
+/* Returns 1 if the input is one stream. */
+static int find_stream(const struct source_config *config, const char *name, struct file_facts *ret, struct error *err)
+{
+    AUTO_BUF path = {0};
+
+    if (strcmp(name, "-") != 0) {
+        if (fs_stat(AT_FDCWD, name, 0, ret) < 0 || S_ISREG(ret->mode) || S_ISDIR(ret->mode))
+            return 0;
+    } else if (standard_input_is_file(&path, ret)) {
+        return 0;
+    }
+    if (*config->stream_fd < 0)
+        *config->stream_fd =
+            strcmp(name, "-") == 0 ? fs_duplicate(STDIN_FILENO) : fs_open(AT_FDCWD, name, O_RDONLY | O_NONBLOCK);
+
+    const int r = *config->stream_fd < 0 ? *config->stream_fd : fs_stat(*config->stream_fd, "", 0, ret);
+    return r < 0 ? error_system(err, r, "cannot read %s", name) : 1;
+}
+
+int pipe_source_open(const struct source_config *config, struct source **ret, struct error *err)
+{
+    static const struct source_ops ops = {.preview = preview,
+                                          .resume = resume,
+                                          .next = next,
+                                          .wind_down = wind_down,
+                                          .landed = landed,
+                                          .save = save,
+                                          .close = close_source};
+    const struct text_list *inputs = &config->settings->inputs;
+    const char *name = inputs->count > 0 ? inputs->items[0] : "-";
+    struct file_facts facts;
+    const int r = inputs->count > 1 ? 0 : find_stream(config, name, &facts, err);
+
+    if (r <= 0)
+        return r;
+
+    struct pipe_source *s = calloc(1, sizeof(*s));
+    if (!s)
+        return error_memory(err);
+    s->fd = *config->stream_fd;
+    s->base = (struct source){.ops = &ops, .is_stream = true, .wait_fd = s->fd};
+    s->config = config;
+    s->name = name;
+    s->facts = facts;
+    s->allowance = SIZE_MAX;
+    (void)fcntl(s->fd, F_SETPIPE_SZ, (int)MIB);
+    *ret = &s->base;
+    return 1;
+}

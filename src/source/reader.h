@@ -1,0 +1,45 @@
+/* Cuts the bytes of one input into blocks of whole records.
+ *
+ *   reader_start -> reader_prove? or reader_skip? -> (reader_next | reader_complete)* -> reader_done
+ *
+ * A reader may be started again for another input, and then keeps its buffer. A zeroed one may be started. */
+#pragma once
+
+#include "source/byte_stream.h"
+#include "source/source.h"
+
+/* How many bytes at the start of an input, and before a position, are hashed. */
+#define PROOF_SIZE 4096
+
+struct reader {
+    struct input *input;
+    const struct source_config *config;
+    struct byte_stream stream;
+    struct position position;
+    struct buf pending; /* From `start` on, the bytes after the position. */
+    size_t start;
+    struct cut cut;
+    bool begun;
+    bool in_oversize;
+    bool oversize_announced;
+    char head[PROOF_SIZE];
+    char tail[PROOF_SIZE]; /* Its end is at the position. */
+};
+
+void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, const struct source_config *config);
+/* Goes to a position. Returns 1 if the bytes are those that it was taken from, and 0 if they are not. */
+int reader_prove(struct reader *r, const struct position *position, struct error *err);
+/* Goes to a position on trust. `trimmed` says that the first bytes are gone, and were not compressed. */
+int reader_skip(struct reader *r, const struct position *position, bool trimmed, struct error *err);
+
+/* Returns SOURCE_BLOCK, SOURCE_IDLE, or SOURCE_ENDED after reader_complete(). Errors name no input: the caller does. */
+int reader_next(struct reader *r, struct demand demand, struct block *block, struct error *err);
+/* Says that no more bytes will come, so that a last line without its newline is a record. */
+void reader_complete(struct reader *r);
+/* Whether the input stops in the middle of something. */
+bool reader_holds_back(const struct reader *r);
+/* Fills in a block that has no records, only the position and the input's end. */
+void reader_mark_end(struct reader *r, struct block *block);
+/* Adds to that block whatever has been read and not understood. */
+void reader_give_up(struct reader *r, struct block *block);
+void reader_done(struct reader *r);
