@@ -1,0 +1,54 @@
+#include "api/handles.h"
+
+const char *tailrace_version(void)
+{
+    return TAILRACE_VERSION;
+}
+
+int tailrace_option_at(size_t index, tailrace_option *ret)
+{
+    const struct option_row *row = option_at(index);
+
+    if (row)
+        *ret = (tailrace_option){row->name, row->letter, row->argument, row->preset, row->section, row->help};
+    return row != NULL;
+}
+
+tailrace_config *tailrace_config_new(void)
+{
+    tailrace_config *config = calloc(1, sizeof(*config));
+
+    if (config)
+        settings_init(&config->settings);
+    return config;
+}
+
+void tailrace_config_free(tailrace_config *config)
+{
+    if (config)
+        settings_done(&config->settings);
+    free(config);
+}
+
+tailrace_status tailrace_config_set(tailrace_config *config, const char *name, const char *value)
+{
+    const struct option_row *option = NULL;
+    int r = option_find(name, "--", &option, &config->error);
+
+    if (r == 0 && !value)
+        r = error_usage(&config->error, "--%s needs a value: %s", name,
+                        option->argument ? option->argument : "true|false");
+    else if (r == 0)
+        r = settings_set(&config->settings, option, value, &config->error);
+    return status_of_result(r, &config->error);
+}
+
+tailrace_status tailrace_config_load(tailrace_config *config, const char *path)
+{
+    return status_of_result(settings_load(&config->settings, path, &config->error), &config->error);
+}
+
+const char *tailrace_config_error(const tailrace_config *config)
+{
+    return config->error.message;
+}

@@ -1,0 +1,109 @@
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+#include "api/handles.h"
+#include "base/fs.h"
+#include "engine/run.h"
+
+struct tailrace_pipeline {
+    const tailrace_config *config;
+    struct control control;
+    pthread_mutex_t notice_lock;
+    tailrace_notice_handler *handler;
+    void *context;
+    struct error error;
+};
+
+static void deliver_notice(void *context, const char *notice)
+{
+    tailrace_pipeline *pipeline = context;
+
+    pthread_mutex_lock(&pipeline->notice_lock);
+    if (pipeline->handler)
+        pipeline->handler(pipeline->context, notice);
+    pthread_mutex_unlock(&pipeline->notice_lock);
+}
+
+tailrace_pipeline *tailrace_pipeline_new(const tailrace_config *config)
+{
+    tailrace_pipeline *pipeline = calloc(1, sizeof(*pipeline));
+
+    if (!pipeline)
+        return NULL;
+    pipeline->config = config;
+    pipeline->control.reporter = (struct reporter){deliver_notice, pipeline};
+    pipeline->control.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    pthread_mutex_init(&pipeline->notice_lock, NULL);
+    if (pipeline->control.wake_fd >= 0)
+        return pipeline;
+    tailrace_pipeline_free(pipeline);
+    return NULL;
+}
+
+void tailrace_pipeline_free(tailrace_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    fs_close(&pipeline->control.wake_fd);
+    pthread_mutex_destroy(&pipeline->notice_lock);
+    free(pipeline);
+}
+
+void tailrace_pipeline_on_notice(tailrace_pipeline *pipeline, tailrace_notice_handler *handler, void *context)
+{
+    pipeline->handler = handler;
+    pipeline->context = context;
+}
+
+tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
+{
+    struct control *control = &pipeline->control;
+    struct error *err = &pipeline->error;
+
+    control->written = control->rejected = control->published = 0;
+
+    const int result = run_pipeline(&pipeline->config->settings, control, err);
+    control->stop = false;
+    if (result == OUTCOME_REJECTED_SOME) {
+        error_format(err, 0, false, "some records were rejected");
+        return TAILRACE_REJECTED;
+    }
+    if (result == OUTCOME_INTERRUPTED) {
+        error_format(err, 0, false, "interrupted; run the same command again to carry on");
+        return TAILRACE_INTERRUPTED;
+    }
+    if (result == OUTCOME_DONE)
+        err->message[0] = '\0';
+    return status_of_result(result, err);
+}
+
+const char *tailrace_pipeline_error(const tailrace_pipeline *pipeline)
+{
+    return pipeline->error.message;
+}
+
+void tailrace_pipeline_stop(tailrace_pipeline *pipeline)
+{
+    pipeline->control.stop = true;
+    control_wake(&pipeline->control);
+}
+
+void tailrace_pipeline_roll(tailrace_pipeline *pipeline)
+{
+    pipeline->control.roll = true;
+    control_wake(&pipeline->control);
+}
+
+uint64_t tailrace_pipeline_count(const tailrace_pipeline *pipeline, tailrace_counter counter)
+{
+    switch (counter) {
+    case TAILRACE_RECORDS_WRITTEN:
+        return pipeline->control.written;
+    case TAILRACE_RECORDS_REJECTED:
+        return pipeline->control.rejected;
+    case TAILRACE_FILES_PUBLISHED:
+        return pipeline->control.published;
+    default:
+        return 0;
+    }
+}

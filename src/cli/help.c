@@ -1,0 +1,84 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+#define INDENT 29
+#define WIDTH 100
+
+static const char introduction[] = "tailrace lands streams of records in files, exactly once.\n"
+                                   "\n"
+                                   "Usage:\n"
+                                   "  tailrace run [INPUT...] -o OUTPUT [OPTION...]\n"
+                                   "  tailrace run -c PIPELINE.yaml [OPTION...]\n"
+                                   "  tailrace --help | --version\n"
+                                   "\n"
+                                   "Examples:\n"
+                                   "  tailrace run events.jsonl -o report.csv --fields ts,level,msg\n"
+                                   "  tailrace run events/ -o 'out/day={.ts:%F}/service={.service}/{id}.csv.zst'\n"
+                                   "  server | tailrace run -o 'logs/{gmtime:%F}/{id}.log.gz'\n"
+                                   "\n"
+                                   "After a crash, run the same command again. A later run lands only what is new.\n";
+
+static const char conclusion[] = "\n"
+                                 "Placeholders:\n"
+                                 "  {id} {id:05}               The file's number, from 0.\n"
+                                 "  {.name} {.name:path}       A field. With :path its slashes make folders.\n"
+                                 "  {.ts:%Y/%m/%d}             A field, read as a time.\n"
+                                 "  {gmtime:%H} {localtime:%H} The clock.\n"
+                                 "  {source} {source.name} {source.stem}\n"
+                                 "                             The input's path, name, or name less extensions.\n"
+                                 "  {worker} {uuid}            --worker or the host name; a random UUID.\n"
+                                 "  {line} {offset}            In --set only: where the record was read.\n"
+                                 "\n"
+                                 "Exit status: 0 done, 1 failed or interrupted, 2 wrong usage, 3 done with rejects.\n";
+
+static void print_wrapped(int column, const char *text)
+{
+    if (column >= INDENT) {
+        putchar('\n');
+        column = 0;
+    }
+    while (*text) {
+        const int len = (int)strcspn(text, " ");
+
+        if (column + 1 + len > WIDTH) {
+            putchar('\n');
+            column = 0;
+        }
+        column += printf("%*s%.*s", column < INDENT ? INDENT - column : 1, "", len, text);
+        text += len + (text[len] == ' ');
+    }
+    putchar('\n');
+}
+
+static void print_option(const tailrace_option *option)
+{
+    char help[512];
+
+    if (option->section)
+        printf("\n%s:\n", option->section);
+
+    int column = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
+    column += printf("--%s%s%s", option->name, option->argument ? " " : "", option->argument ? option->argument : "");
+    if (option->preset)
+        (void)snprintf(help, sizeof(help), "%s The default is %s.", option->help, option->preset);
+    print_wrapped(column, option->preset ? help : option->help);
+}
+
+void print_help(void)
+{
+    static const tailrace_option config = {
+        .name = "config",
+        .letter = 'c',
+        .argument = "FILE",
+        .section = "Pipeline files",
+        .help = "Read options from a YAML file, with the same names. Flags win over it."};
+    tailrace_option option;
+
+    (void)fputs(introduction, stdout);
+    for (size_t i = 0; tailrace_option_at(i, &option); i++)
+        print_option(&option);
+    print_option(&config);
+    (void)fputs(conclusion, stdout);
+}

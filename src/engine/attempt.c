@@ -1,0 +1,220 @@
+#include "engine/attempt.h"
+
+void progress_save(const struct progress *progress, struct transaction *t)
+{
+    pack_number(&t->value, progress->commit);
+    pack_number(&t->value, progress->phase);
+    pack_number(&t->value, progress->written);
+    pack_number(&t->value, progress->rejected);
+    transaction_put(t, ENTRY_RUN, 0);
+}
+
+static int load_progress(void *context, uint64_t id, struct unpacker *value, struct error *err)
+{
+    struct progress *progress = context;
+
+    (void)id;
+    (void)err;
+    progress->commit = unpack_number(value);
+    progress->phase = (enum phase)unpack_number(value);
+    progress->written = unpack_number(value);
+    progress->rejected = unpack_number(value);
+    return 0;
+}
+
+/* Before anything is made, so that a refused conversion leaves no trace. */
+static int check_fixed_name(const struct job *job, struct error *err)
+{
+    const char *name = job->name.segments[0].text.ptr;
+    AUTO_BUF path = {0};
+    struct file_facts facts;
+
+    buf_printf(&path, "%s%s", job->root, name);
+    if (job->if_exists == IF_EXISTS_FAIL && fs_stat(AT_FDCWD, buf_text(&path), AT_SYMLINK_NOFOLLOW, &facts) == 0 &&
+        !state_exists(job))
+        return name_taken(job->root, name, err);
+    return 0;
+}
+
+static int forget_everything(struct attempt *a, struct error *err)
+{
+    CLEANUP(transaction_done) struct transaction t = {0};
+
+    for (int kind = ENTRY_RUN; kind <= ENTRY_KIND_LAST; kind++)
+        transaction_remove_all(&t, (enum entry_kind)kind);
+    a->progress = (struct progress){.commit = a->progress.commit + 1};
+    a->run->baseline = a->progress;
+    a->run->start_over = false;
+    progress_save(&a->progress, &t);
+    return ledger_commit(a->ledger, &t, err);
+}
+
+static int missing_ledger(const struct state *state, struct error *err)
+{
+    return error_set(err, -EBADMSG,
+                     "there is no ledger in %s, though this output has had one; if it is elsewhere, name that "
+                     "folder with --state",
+                     state_ledger_folder(state)->path.ptr);
+}
+
+static int open_ledger(struct attempt *a, struct error *err)
+{
+    struct state *state = &a->run->state;
+    const struct locked_folder *folder = state_ledger_folder(state);
+    struct file_facts facts;
+
+    if ((a->job->is_conversion && check_fixed_name(a->job, err) < 0) || state_lock(state, err) < 0 ||
+        state_find_witness(state, err) < 0)
+        return error_code(err);
+    if (state->witnessed > 0 && fs_stat(folder->fd, SQLITE_LEDGER_NAME, 0, &facts) == -ENOENT)
+        return missing_ledger(state, err);
+    if (sqlite_ledger_open(folder->fd, folder->path.ptr, &a->ledger, err) < 0 ||
+        ledger_load(a->ledger, ENTRY_RUN, load_progress, &a->progress, err) < 0)
+        return error_code(err);
+    if (a->progress.commit < state->witnessed)
+        return error_set(err, -EBADMSG, "its ledger ends at commit %ju of %ju", a->progress.commit, state->witnessed);
+    if (a->run->start_over && forget_everything(a, err) < 0)
+        return error_code(err);
+    return state_witness(state, a->progress.commit, err);
+}
+
+static void greet(struct attempt *a)
+{
+    const struct reporter *reporter = &a->control->reporter;
+
+    if (a->run->has_baseline)
+        return;
+    a->run->has_baseline = true;
+    a->run->baseline = a->progress;
+    if (a->progress.phase != PHASE_IDLE && a->progress.written + a->progress.rejected > 0)
+        report(reporter, "carrying on after an interrupted run, which had landed %ju records",
+               a->progress.written + a->progress.rejected);
+    if (a->ledger && a->progress.commit == 0 && !a->job->is_conversion && state_has_neighbours(&a->run->state))
+        report(reporter,
+               "%s also holds the output of another template; this one starts afresh, and reads all of its input",
+               *a->job->root ? a->job->root : "./");
+}
+
+static int open_sink(struct attempt *a, struct error *err)
+{
+    const struct job *job = a->job;
+    const struct state *state = &a->run->state;
+
+    if (a->ledger) {
+        a->stage = stage_new(state->stage.fd, state->stage.path.ptr);
+        if (!a->stage)
+            return error_memory(err);
+        if (local_store_open(state->root_fd, job->root, state->stage.fd, &a->store, err) < 0)
+            return error_code(err);
+
+        const struct publisher_config config = {a->store, a->stage, job->root, job->if_exists, job->names_recur};
+        if (publisher_open(&config, a->ledger, &a->publisher, err) < 0)
+            return error_code(err);
+    }
+
+    const struct sink_config config = {
+        .name = &job->name,
+        .encoder = format_encoder(job->format),
+        .codec = job->codec,
+        .level = job->level,
+        .rolling = job->rolling,
+        .rejects_rolling = job->rejects_rolling,
+        .rejects_tag = job->tag,
+        .memory = job->source.memory,
+        .threads = job->threads,
+        .crew = &a->crew,
+        .stage = a->stage,
+        .publisher = a->publisher,
+        .reporter = &a->control->reporter,
+    };
+    const int r = sink_open(&config, a->ledger, &a->sink, err);
+    return r == 0 && a->stage ? stage_sweep(a->stage, err) : r;
+}
+
+static int check_terms(struct attempt *a, struct error *err)
+{
+    const bool resumes_conversion = a->job->is_conversion && a->progress.phase != PHASE_IDLE;
+    const bool was_stream = terms_were_for_stream(&a->terms);
+
+    if (resumes_conversion && was_stream && !a->source->is_stream)
+        return error_usage(err,
+                           "an interrupted run had piped records into this file; finish it with the same command and "
+                           "nothing to read, or remove %s to drop them",
+                           a->run->state.stage.path.ptr);
+    if (resumes_conversion && !was_stream && (a->source->is_stream || terms_compare(&a->terms, err) < 0))
+        return error_set(err, -ERESTART, "the settings have changed");
+    return sink_has_open_parts(a->sink) ? terms_compare(&a->terms, err) : 0;
+}
+
+/* With overwrite a file is made anew, so all that went into it must be read anew. */
+static enum reread reread_for(const struct attempt *a)
+{
+    const struct job *job = a->job;
+
+    if (job->is_conversion)
+        return a->progress.phase == PHASE_IDLE ? REREAD_NEVER : REREAD_REFUSE;
+    if (job->if_exists != IF_EXISTS_OVERWRITE || !job->names_recur || a->progress.phase != PHASE_IDLE)
+        return REREAD_NEVER;
+    return job_has_file_per_input(job) ? REREAD_CHANGED : REREAD_ALL;
+}
+
+static int resume_source(struct attempt *a, struct error *err)
+{
+    const struct state *state = &a->run->state;
+    const struct resumption from = {
+        .ledger = a->ledger,
+        .stage_fd = state->stage.fd,
+        .stage_path = state->stage.path.ptr,
+        .is_first_run = a->progress.commit == 0 || (a->job->is_conversion && a->progress.phase == PHASE_IDLE),
+        .reread = reread_for(a),
+    };
+
+    return a->source->ops->resume(a->source, &from, err);
+}
+
+int attempt_open(struct attempt *a, struct run *run, struct error *err)
+{
+    struct job *job = &run->job;
+
+    *a = (struct attempt){.run = run, .job = job, .control = run->control};
+    crew_init(&a->crew);
+    shapes_init(&a->shapes, job);
+    commit_init(&a->commit, a);
+    if (source_open(&job->source, &a->source, err) < 0 || job_meet_source(job, a->source, err) < 0)
+        return error_code(err);
+    run->is_stream = a->source->is_stream;
+    if ((!job->to_stdout && open_ledger(a, err) < 0) ||
+        terms_load(&a->terms, job, run->is_stream, a->ledger, err) < 0 || open_sink(a, err) < 0 ||
+        check_terms(a, err) < 0 || shapes_load(&a->shapes, a->ledger, err) < 0 || resume_source(a, err) < 0)
+        return error_code(err);
+    greet(a);
+    a->commit.saved_phase = a->progress.phase;
+    return commit_now(&a->commit, 0, err);
+}
+
+int attempt_finish(struct attempt *a, struct error *err)
+{
+    if (sink_tick(a->sink, 0, err) < 0 || sink_end_all(a->sink, 0, err) < 0)
+        return error_code(err);
+    if (a->progress.phase == PHASE_IDLE && sink_sealed_count(a->sink) == 0)
+        return commit_now(&a->commit, 0, err);
+    a->progress.phase = PHASE_FINISHED;
+    if (commit_now(&a->commit, 0, err) < 0)
+        return error_code(err);
+    return a->job->is_conversion ? 0 : commit_end_of_run(&a->commit, err);
+}
+
+void attempt_close(struct attempt *a)
+{
+    commit_done(&a->commit);
+    sink_free(a->sink);
+    publisher_free(a->publisher);
+    if (a->store)
+        a->store->ops->close(a->store);
+    stage_free(a->stage);
+    ledger_close(a->ledger);
+    source_close(a->source);
+    shapes_done(&a->shapes);
+    terms_done(&a->terms);
+    crew_done(&a->crew);
+}

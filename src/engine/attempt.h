@@ -1,0 +1,66 @@
+/* One attempt at a job: all that is rebuilt from the ledger after a failure.
+ *
+ *   attempt_open -> flow_run -> attempt_finish -> attempt_close */
+#pragma once
+
+#include "engine/commit.h"
+#include "engine/shapes.h"
+#include "engine/state.h"
+#include "engine/terms.h"
+
+/* The numbers are stored. */
+enum phase {
+    PHASE_IDLE,     /* The last run is over. */
+    PHASE_RUNNING,  /* One has begun, and may have been interrupted. */
+    PHASE_FINISHED, /* It has sealed everything. */
+};
+
+/* The counts are those of one run, with all its restarts. */
+struct progress {
+    uint64_t commit;
+    enum phase phase;
+    uint64_t written;
+    uint64_t rejected;
+};
+
+/* What lasts from one attempt to the next. */
+struct run {
+    struct job job;
+    struct state state;
+    struct control *control;
+    int stream_fd;
+    bool is_stream;
+    bool start_over;
+    bool remove_state;
+    bool survey;
+    bool has_baseline;
+    struct progress baseline; /* What earlier processes had landed. */
+    bool paused;
+    struct buf problems_told; /* const char * */
+};
+
+struct attempt {
+    struct run *run;
+    struct job *job;
+    struct control *control;
+    struct crew crew;
+    struct source *source;
+    struct ledger *ledger;
+    struct stage *stage;
+    struct store *store;
+    struct publisher *publisher;
+    struct sink *sink;
+    struct shapes shapes;
+    struct terms terms;
+    struct progress progress;
+    struct commit commit;
+};
+
+/* Recovers, and publishes what the last commit owes. Returns -ERESTART if a conversion must start over. Call
+ * attempt_close() even if it fails. */
+int attempt_open(struct attempt *a, struct run *run, struct error *err);
+/* At the end of the input: seals, commits and publishes everything. */
+int attempt_finish(struct attempt *a, struct error *err);
+void attempt_close(struct attempt *a);
+
+void progress_save(const struct progress *progress, struct transaction *t);

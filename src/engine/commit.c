@@ -1,0 +1,158 @@
+#include "engine/attempt.h"
+
+#include "base/thread.h"
+
+void commit_init(struct commit *c, struct attempt *attempt)
+{
+    c->attempt = attempt;
+    sync_set_init(&c->unsynced, -1);
+}
+
+static int await(struct commit *c, struct error *err)
+{
+    if (c->in_background)
+        pthread_join(c->thread, NULL);
+    c->in_background = false;
+    if (c->result < 0)
+        *err = c->error;
+    return c->result;
+}
+
+void commit_done(struct commit *c)
+{
+    struct error unused;
+
+    (void)await(c, &unused);
+    transaction_done(&c->transaction);
+    sync_set_done(&c->unsynced);
+    buf_done(&c->retired);
+}
+
+int commit_poll(struct commit *c, struct error *err)
+{
+    return c->in_background && !c->finished ? 1 : await(c, err);
+}
+
+static void note_counts(struct commit *c)
+{
+    const struct attempt *a = c->attempt;
+
+    if (a->progress.phase == PHASE_IDLE)
+        return;
+    c->written = a->progress.written - a->run->baseline.written;
+    c->rejected = a->progress.rejected - a->run->baseline.rejected;
+}
+
+/* Returns 1 if there is something to commit. */
+static int gather(struct commit *c, unsigned thread, struct error *err)
+{
+    struct attempt *a = c->attempt;
+    struct transaction *t = &c->transaction;
+
+    sync_set_done(&c->unsynced);
+    sync_set_init(&c->unsynced, a->run->state.stage.fd);
+    if ((a->publisher && publisher_save(a->publisher, t, err) < 0) || sink_save(a->sink, t, thread, err) < 0 ||
+        a->source->ops->save(a->source, &(struct source_commit){t, &c->unsynced, &c->retired}, err) < 0)
+        return error_code(err);
+    shapes_save(&a->shapes, t);
+    if (a->stage && stage_hand_over(a->stage, &c->unsynced, &c->retired, err) < 0)
+        return error_code(err);
+    if (c->retired.failed)
+        return error_memory(err);
+    note_counts(c);
+    if (t->changes.len == 0 && !t->changes.failed && c->saved_phase == a->progress.phase && a->ledger)
+        return 0;
+    terms_save(&a->terms, t);
+    c->number = ++a->progress.commit;
+    c->saved_phase = a->progress.phase;
+    progress_save(&a->progress, t);
+    return 1;
+}
+
+static int act(struct commit *c, struct error *err)
+{
+    struct attempt *a = c->attempt;
+    struct state *state = &a->run->state;
+    uint64_t published = 0;
+    int r = state_witness(state, c->number, err);
+
+    if (r == 0)
+        r = publisher_publish(a->publisher, &published, err);
+    a->control->published += published;
+    FOR_EACH_NAME (name, &c->retired) {
+        const int removed = r < 0 ? 0 : fs_remove(state->stage.fd, name);
+
+        if (removed < 0)
+            r = error_system(err, removed, "cannot remove %s/%s", state->stage.path.ptr, name);
+    }
+    c->retired.len = 0;
+    return r;
+}
+
+static int carry_out(struct commit *c, struct error *err)
+{
+    struct attempt *a = c->attempt;
+
+    if (a->ledger && sync_set_flush(&c->unsynced, err) < 0)
+        return error_prefix(err, "%s", a->run->state.stage.path.ptr);
+    if (ledger_commit(a->ledger, &c->transaction, err) < 0)
+        return error_code(err);
+    buf_recycle(&c->transaction.changes, MIB);
+
+    const bool went_on = a->control->written != c->written || a->control->rejected != c->rejected;
+    a->control->written = c->written;
+    a->control->rejected = c->rejected;
+    if (a->run->paused && went_on) {
+        a->run->paused = false;
+        report(&a->control->reporter, "there is room again, so the run goes on");
+    }
+    return a->ledger ? act(c, err) : 0;
+}
+
+static void *carry_out_in_background(void *context)
+{
+    struct commit *c = context;
+
+    c->result = carry_out(c, &c->error);
+    c->finished = true;
+    control_wake(c->attempt->control);
+    return NULL;
+}
+
+static int start(struct commit *c, unsigned thread, bool may_overlap, struct error *err)
+{
+    const int r = await(c, err) < 0 ? error_code(err) : gather(c, thread, err);
+
+    if (r <= 0)
+        return r;
+    c->finished = false;
+    c->in_background = may_overlap && thread_start(&c->thread, carry_out_in_background, c);
+    return c->in_background ? 0 : carry_out(c, err);
+}
+
+int commit_begin(struct commit *c, unsigned thread, struct error *err)
+{
+    return start(c, thread, c->attempt->job->threads > 1 && c->attempt->ledger, err);
+}
+
+int commit_now(struct commit *c, unsigned thread, struct error *err)
+{
+    return start(c, thread, false, err);
+}
+
+int commit_end_of_run(struct commit *c, struct error *err)
+{
+    struct attempt *a = c->attempt;
+    const struct progress finished = a->progress;
+
+    if (!a->ledger)
+        return 0;
+    publisher_end_run(a->publisher, &c->transaction);
+    if (job_has_file_per_input(a->job))
+        transaction_remove_all(&c->transaction, ENTRY_SHAPE);
+    a->progress = (struct progress){.commit = finished.commit};
+
+    const int r = commit_now(c, 0, err);
+    a->progress.rejected = finished.rejected;
+    return r;
+}

@@ -1,0 +1,47 @@
+/* The commit:
+ *
+ *   gather -> sync -> one ledger transaction -> witness -> publish -> delete what is no longer needed
+ *
+ * C1. One transaction holds each source's position, each open part's length, the sealed parts, and the next {id}.
+ * C2. Every byte and folder entry that it names is durable before it, the input up to each position included.
+ * C3. A part is published only after a transaction lists it as sealed.
+ * C4. Recovery cuts staged files back to their committed lengths and rewinds the sources. It never needs a replay to
+ *     come out the same.
+ * C5. A failed step is never retried. The attempt ends, and the next begins with recovery.
+ *
+ * Gathering needs the sink. The rest only waits for the disk, and runs beside the next blocks, one commit at a time. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/sync_set.h"
+#include "engine/run.h"
+#include "ledger/ledger.h"
+
+struct commit {
+    struct attempt *attempt;
+    struct transaction transaction;
+    struct sync_set unsynced;
+    struct buf retired;
+    uint64_t number;
+    uint64_t written;
+    uint64_t rejected;
+    unsigned saved_phase;
+
+    pthread_t thread;
+    bool in_background;
+    atomic_bool finished;
+    int result;
+    struct error error;
+};
+
+void commit_init(struct commit *c, struct attempt *attempt);
+void commit_done(struct commit *c);
+
+/* Returns 1 while a commit is under way, and otherwise how the last one ended. */
+int commit_poll(struct commit *c, struct error *err);
+/* Both wait for the commit before, and do nothing if nothing has changed. */
+int commit_begin(struct commit *c, unsigned thread, struct error *err);
+int commit_now(struct commit *c, unsigned thread, struct error *err);
+/* After the last commit of a run: records that the run is over. */
+int commit_end_of_run(struct commit *c, struct error *err);

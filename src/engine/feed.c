@@ -1,0 +1,178 @@
+#include "engine/feed.h"
+
+#include "base/clock.h"
+
+#define SAMPLE_RECORDS 4096
+#define SAMPLE_BYTES (4 * MIB)
+#define SAMPLE_WAIT_MS 1000
+/* Under --rate a block is this much of a second. */
+#define BLOCKS_PER_SECOND 100
+#define CATCH_UP_MS 20.0
+
+struct held_load {
+    struct load load;
+    struct held_load *next;
+};
+
+void feed_init(struct feed *feed, const struct job *job, struct source *source, struct shapes *shapes)
+{
+    *feed = (struct feed){.job = job, .source = source, .shapes = shapes};
+}
+
+static void release_held(struct feed *feed, struct load *into)
+{
+    struct held_load *held = feed->first_held;
+
+    feed->first_held = held->next;
+    buf_done(&into->block.data);
+    *into = held->load;
+    free(held);
+}
+
+void feed_done(struct feed *feed)
+{
+    while (feed->first_held)
+        release_held(feed, &feed->incoming);
+    buf_done(&feed->incoming.block.data);
+}
+
+static int read_load(struct feed *feed, size_t block_size, struct load *load, struct error *err)
+{
+    const uint64_t rate = feed->job->settings->rate;
+    const struct demand demand = {block_size, rate ? MAX(rate / BLOCKS_PER_SECOND, 1) : NO_LIMIT};
+    const int r = feed->source->ops->next(feed->source, demand, &load->block, err);
+
+    feed->wait_fd = feed->source->wait_fd;
+    feed->wake_at = NEVER;
+    if (r != SOURCE_BLOCK)
+        return r;
+    load->shape = shape_for(feed->shapes, load->block.input);
+    return load->shape && !load->block.data.failed ? r : error_memory(err);
+}
+
+static bool needs_sample(const struct feed *feed, const struct load *load)
+{
+    if (!job_learns_columns(feed->job) || load->shape->sampled || load->block.kind != BLOCK_RECORDS ||
+        load->block.data.len == 0)
+        return false;
+    return feed->job->can_roll || shape_width(feed->shapes, load->shape) == 0;
+}
+
+/* Keeps a copy that is no larger than it must be, since the blocks may be thousands of small files. */
+static int hold_incoming(struct feed *feed, struct error *err)
+{
+    const struct block *block = &feed->incoming.block;
+    struct held_load *held = malloc(sizeof(*held));
+
+    if (!held)
+        return error_memory(err);
+    *held = (struct held_load){.load = feed->incoming};
+    held->load.block.data = (struct buf){0};
+    buf_add(&held->load.block.data, buf_slice(&block->data));
+    *(feed->first_held ? &feed->last_held->next : &feed->first_held) = held;
+    feed->last_held = held;
+    feed->held_bytes += sizeof(*held) + block->data.len;
+    feed->has_incoming = false;
+    buf_recycle(&feed->incoming.block.data, MIB);
+    if (held->load.block.data.failed)
+        return error_memory(err);
+    return shape_learn(feed->shapes, feed->sampling, block->input, buf_slice(&held->load.block.data), &feed->sample,
+                       err);
+}
+
+/* Returns 0 when the sample is complete. */
+static int gather_sample(struct feed *feed, size_t block_size, struct error *err)
+{
+    while (feed->sample.records > 0 && feed->held_bytes < 2 * SAMPLE_BYTES) {
+        const int r = feed->has_incoming ? SOURCE_BLOCK : read_load(feed, block_size, &feed->incoming, err);
+
+        feed->wake_at = feed->sample_until;
+        if (r < 0 || (r == SOURCE_IDLE && steady_ms() < feed->sample_until))
+            return r;
+        feed->has_incoming = r == SOURCE_BLOCK;
+        if (r != SOURCE_BLOCK || feed->incoming.shape != feed->sampling || feed->incoming.block.kind != BLOCK_RECORDS)
+            break;
+        if (hold_incoming(feed, err) < 0)
+            return error_code(err);
+    }
+    feed->sampling->sampled = shape_width(feed->shapes, feed->sampling) > 0;
+    feed->sampling = NULL;
+    return 0;
+}
+
+static void swap_loads(struct load *a, struct load *b)
+{
+    const struct load held = *a;
+
+    *a = *b;
+    *b = held;
+}
+
+static int next_unpaced(struct feed *feed, size_t block_size, struct load *load, struct error *err)
+{
+    for (;;) {
+        int r = feed->sampling ? gather_sample(feed, block_size, err) : 0;
+
+        if (r != 0)
+            return r;
+        if (feed->first_held) {
+            release_held(feed, load);
+            return SOURCE_BLOCK;
+        }
+        if (feed->has_incoming)
+            swap_loads(load, &feed->incoming);
+        r = feed->has_incoming ? SOURCE_BLOCK : read_load(feed, block_size, load, err);
+        feed->has_incoming = r == SOURCE_BLOCK && needs_sample(feed, load);
+        if (!feed->has_incoming)
+            return r;
+        swap_loads(load, &feed->incoming);
+        feed->sampling = feed->incoming.shape;
+        feed->sample = (struct sample){SAMPLE_RECORDS, SAMPLE_BYTES, true};
+        feed->held_bytes = 0;
+        feed->sample_until = steady_ms() + SAMPLE_WAIT_MS;
+    }
+}
+
+int feed_next(struct feed *feed, size_t block_size, struct load *load, struct error *err)
+{
+    const uint64_t rate = feed->source->winding_down ? 0 : feed->job->settings->rate;
+    const double now = rate ? (double)steady_ms() : 0;
+
+    if (rate && now < feed->due_ms) {
+        feed->wait_fd = -1;
+        feed->wake_at = (int64_t)feed->due_ms + 1;
+        return SOURCE_IDLE;
+    }
+
+    const int r = next_unpaced(feed, block_size, load, err);
+    if (r == SOURCE_BLOCK && rate)
+        feed->due_ms = (feed->due_ms < now - CATCH_UP_MS ? now : feed->due_ms) +
+                       (double)load->block.record_count * 1000 / (double)rate;
+    return r;
+}
+
+int feed_survey(const struct job *job, struct shapes *shapes, const atomic_bool *stop, struct error *err)
+{
+    static const struct reporter silent = {0};
+    struct source_config config = job->source;
+    struct sample everything = {SIZE_MAX, SIZE_MAX, true};
+    struct source *source = NULL;
+    struct block block = {0};
+
+    config.reporter = &silent;
+
+    int r = source_open(&config, &source, err);
+    if (r == 0)
+        r = source->ops->resume(source, &(struct resumption){.is_first_run = true}, err);
+    while (r == 0 && !*stop &&
+           (r = source->ops->next(source, (struct demand){MIB, NO_LIMIT}, &block, err)) == SOURCE_BLOCK) {
+        struct shape *shape = shape_for(shapes, block.input);
+
+        r = shape ? 0 : error_memory(err);
+        if (r == 0 && block.kind == BLOCK_RECORDS && block.data.len > 0)
+            r = shape_learn(shapes, shape, block.input, buf_slice(&block.data), &everything, err);
+    }
+    buf_done(&block.data);
+    source_close(source);
+    return MIN(r, 0);
+}

@@ -1,0 +1,200 @@
+#include "engine/job.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <unistd.h>
+
+#define MEMORY_DEFAULT (256 * MIB)
+#define MAX_RECORD_DEFAULT (16 * MIB)
+/* A record is held several times on its way: as read, unescaped, encoded and compressed. */
+#define MEMORY_PER_RECORD_BYTE 16
+#define MEMORY_PER_THREAD (32 * MIB)
+#define MEMORY_PER_THREAD_MIN (8 * MIB)
+#define BLOCK_SIZE (256 * KIB)
+
+static unsigned core_count(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
+static int settle_resources(struct job *job, struct error *err)
+{
+    const struct settings *s = job->settings;
+    const uint64_t needed = MAX(s->max_record * MEMORY_PER_RECORD_BYTE, s->threads * MEMORY_PER_THREAD_MIN);
+    const size_t memory = s->memory ? s->memory : MAX(MEMORY_DEFAULT, needed);
+    const char *block_size = getenv("TAILRACE_BLOCK_SIZE");
+    const size_t asked_size = block_size ? strtoul(block_size, NULL, 10) : 0;
+
+    if (memory < needed)
+        return error_usage(err, "--memory is too small for this --%s; raise it to %juM",
+                           needed == s->threads * MEMORY_PER_THREAD_MIN ? "threads" : "max-record",
+                           (needed + MIB - 1) / MIB);
+    job->source.memory = memory;
+    job->source.max_record = s->max_record ? s->max_record : MIN(MAX_RECORD_DEFAULT, memory / MEMORY_PER_RECORD_BYTE);
+    job->threads = (unsigned)(s->threads ? s->threads : MIN(core_count(), memory / MEMORY_PER_THREAD));
+    job->block_size = asked_size > 0 ? MIN(asked_size, MIB) : BLOCK_SIZE;
+    return 0;
+}
+
+static int check_text(const char *option, const char *text, struct error *err)
+{
+    AUTO_FREE char *padded = slice_copy(slice_of(text));
+
+    if (!padded)
+        return error_memory(err);
+    return scanner()->is_utf8(slice_of(padded)) ? 0 : error_usage(err, "--%s is not UTF-8 text; retype it", option);
+}
+
+static int check_names(const char *option, const struct text_list *names, struct error *err)
+{
+    AUTO_MAP seen = {0};
+
+    if (names->count > COLUMNS_MAX)
+        return error_usage(err, "--%s has more than the limit of %d names; name fewer", option, COLUMNS_MAX);
+    for (size_t i = 0; i < names->count; i++) {
+        if (check_text(option, names->items[i], err) < 0)
+            return error_code(err);
+        if (map_get(&seen, slice_of(names->items[i])))
+            return error_usage(err, "--%s has %s twice; remove one", option, names->items[i]);
+        if (!map_put(&seen, slice_of(names->items[i]), &seen))
+            return error_memory(err);
+    }
+    return 0;
+}
+
+static int parse_assignments(struct job *job, struct error *err)
+{
+    const struct text_list *texts = &job->settings->set;
+    struct assignment *assignments = arena_alloc(&job->arena, texts->count * sizeof(*assignments));
+
+    if (!assignments)
+        return error_memory(err);
+    for (size_t i = 0; i < texts->count; i++) {
+        const char *text = texts->items[i];
+        const char *equals = strchr(text, '=');
+
+        if (!equals || equals == text)
+            return error_usage(err, "--set needs NAME=TEMPLATE, such as 'day={.ts:%%F}', not \"%s\"", text);
+        assignments[i].name = arena_copy(&job->arena, slice_between(text, equals));
+        if (template_parse(equals + 1, ~USES(PLACE_ID), &job->arena, &assignments[i].value, err) < 0)
+            return error_prefix(err, "--set %s", text);
+    }
+    job->selection.assignments = assignments;
+    job->selection.assignment_count = texts->count;
+    return 0;
+}
+
+static unsigned placeholders_used(const struct job *job)
+{
+    unsigned uses = job->name.uses;
+
+    for (size_t i = 0; i < job->selection.assignment_count; i++)
+        uses |= job->selection.assignments[i].value.uses;
+    return uses;
+}
+
+/* An option that nothing would use is a mistake somewhere. */
+static int refuse_unused(const struct job *job, struct error *err)
+{
+    const struct settings *s = job->settings;
+    const unsigned uses = placeholders_used(job);
+
+    if ((s->time_format || s->time_zone) && !(uses & USES(PLACE_FIELD_TIME)))
+        return error_usage(err,
+                           "--%s is for fields that are read as times, and none is; use one as in {.ts:%%F}, or set "
+                           "TZ for {localtime:%%F}",
+                           s->time_format ? "time-format" : "time-zone");
+    if (s->worker && !(uses & USES(PLACE_WORKER)))
+        return error_usage(err, "--worker is the value of {worker}, which no template has; add it to one");
+    return 0;
+}
+
+static int settle_selection(struct job *job, struct error *err)
+{
+    const struct settings *s = job->settings;
+    char host[HOST_NAME_MAX + 1] = "";
+
+    if (check_names("fields", &s->fields, err) < 0 || check_names("drop", &s->drop, err) < 0 ||
+        check_names("set", &s->set, err) < 0 || (s->worker && check_text("worker", s->worker, err) < 0) ||
+        parse_assignments(job, err) < 0 || (s->time_zone && zone_open(s->time_zone, &job->zone, err) < 0))
+        return error_code(err);
+    if (!s->worker && (placeholders_used(job) & USES(PLACE_WORKER)))
+        (void)gethostname(host, sizeof(host) - 1);
+    job->selection.fields = s->fields.items;
+    job->selection.field_count = s->fields.count;
+    job->selection.drops = s->drop.items;
+    job->selection.drop_count = s->drop.count;
+    job->selection.route = &job->name;
+    job->selection.times = (struct time_rules){s->time_format, job->zone};
+    job->selection.worker = arena_copy(&job->arena, slice_of(s->worker ? s->worker : host));
+    return refuse_unused(job, err);
+}
+
+int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct error *err)
+{
+    *job = (struct job){.settings = settings, .source = {.settings = settings, .reporter = reporter}};
+    if (job_open_output(job, err) < 0 || settle_resources(job, err) < 0 || settle_selection(job, err) < 0 ||
+        (settings->input_format &&
+         format_by_name(settings->input_format, "input-format", &job->source.format, err) < 0))
+        return error_code(err);
+    return job->arena.failed ? error_memory(err) : 0;
+}
+
+struct meeting {
+    struct job *job;
+    const struct plan *plan;
+    const struct format *format;
+};
+
+static int meet_input(void *context, const struct input *input, struct error *err)
+{
+    struct meeting *m = context;
+    const char *only = input->format->only_field;
+    const char *shown = strcmp(input->names.shown, "-") == 0 ? "standard input" : input->names.shown;
+    const struct slice unsupported = format_split_name(input->names.name).unsupported;
+
+    if (unsupported.len > 0 && !m->job->source.format)
+        return error_usage(err,
+                           "%s: tailrace cannot read .%.*s files; if it holds lines, jsonl, csv or tsv, say so with "
+                           "--input-format",
+                           shown, SLICE_ARG(unsupported));
+    for (size_t i = 0; only && i < m->plan->asked_count; i++) {
+        if (strcmp(m->plan->slot_names[i].ptr, only) != 0)
+            return error_usage(err,
+                               "%s is read as %s, whose only field is %s, so it has no \"%s\"; name its format with "
+                               "--input-format",
+                               shown, input->format->name, only, m->plan->slot_names[i].ptr);
+    }
+    if (m->job->format_follows_input && m->format && m->format != input->format)
+        return error_usage(
+            err, "the inputs are both %s and %s, and the output's name shows no format; choose one with --format",
+            m->format->name, input->format->name);
+    m->format = input->format;
+    return 0;
+}
+
+int job_meet_source(struct job *job, struct source *source, struct error *err)
+{
+    struct plan *plan = plan_new(&job->selection, NULL);
+    struct meeting meeting = {.job = job, .plan = plan, .format = job->source.format};
+    const bool drops_all = plan && !plan->open && plan->column_count == 0;
+    const int r = plan ? source->ops->preview(source, meet_input, &meeting, err) : error_memory(err);
+
+    plan_release(plan);
+    if (r < 0)
+        return r;
+    if (drops_all)
+        return error_usage(err, "--drop leaves none of --fields; keep at least one");
+    if (job->format_follows_input)
+        job->format = meeting.format;
+    job_settle_rolling(job, source->is_stream);
+    return 0;
+}
+
+void job_done(struct job *job)
+{
+    zone_free(job->zone);
+    arena_done(&job->arena);
+}

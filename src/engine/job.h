@@ -1,0 +1,58 @@
+/* A job is the settings made whole: defaults filled in, templates parsed, and conflicts refused. Making one writes
+ * nothing.
+ *
+ *   job_open -> job_meet_source -> job_done */
+#pragma once
+
+#include "sink/sink.h"
+#include "source/source.h"
+
+#define JOB_TAG_LEN 16
+
+struct job {
+    const struct settings *settings;
+    bool to_stdout;
+    bool is_conversion; /* One fixed name, which takes all of the input and leaves no state. */
+    const char *root;   /* "" or ends in a slash. */
+    struct template name;
+    char tag[JOB_TAG_LEN + 1];        /* Names this pipeline's folder in the root. */
+    char ledger_tag[JOB_TAG_LEN + 1]; /* And that in --state, which several roots may share. */
+
+    const struct format *format; /* With `rolling`, settled by job_meet_source(). */
+    bool format_follows_input;
+    const struct codec *codec;
+    int level;
+    enum if_exists if_exists;
+    bool names_recur;
+    bool can_roll;
+    struct rolling rolling;
+    struct rolling rejects_rolling;
+
+    struct selection selection;
+    struct source_config source;
+    size_t block_size;
+    unsigned threads;
+
+    struct zone *zone;
+    struct arena arena;
+};
+
+/* Borrows the settings and the reporter. Call job_done() even if it fails. */
+int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct error *err);
+/* Settles what depends on the inputs, and refuses fields that they cannot have. */
+int job_meet_source(struct job *job, struct source *source, struct error *err);
+void job_done(struct job *job);
+
+static inline bool job_has_file_per_input(const struct job *job)
+{
+    return job->name.uses & USES_SOURCE;
+}
+
+static inline bool job_learns_columns(const struct job *job)
+{
+    return job->format->is_table && job->selection.field_count == 0;
+}
+
+/* For job.c. */
+int job_open_output(struct job *job, struct error *err);
+void job_settle_rolling(struct job *job, bool endless);

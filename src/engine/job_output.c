@@ -1,0 +1,186 @@
+/* What the output's name and the options beside it come to. */
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/hash.h"
+#include "engine/job.h"
+#include "record/path_text.h"
+
+#define ROLL_SIZE_DEFAULT (128 * MIB)
+#define ROLL_TIME_DEFAULT_MS ((uint64_t)5 * 60 * 1000)
+
+/* Appends the name with one x for each placeholder, but a time as it would look. */
+static void add_example(const struct template *t, struct buf *out)
+{
+    for (const struct segment *s = t->segments; s < t->segments + t->count; s++) {
+        if (USES(s->kind) & (USES_CLOCK | USES(PLACE_FIELD_TIME)))
+            template_add_clock(s, 0, out);
+        else
+            buf_add(out, s->kind == PLACE_LITERAL ? s->text : SLICE("x"));
+    }
+}
+
+static int check_components(const struct job *job, const char *example, struct error *err)
+{
+    struct file_facts facts;
+
+    if (!*basename(example) ||
+        (job->is_conversion && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 && S_ISDIR(facts.mode)))
+        return error_usage(err, "it is a folder; add a file name, such as {id}.jsonl");
+    if (job->is_conversion && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 && !S_ISREG(facts.mode))
+        return error_usage(err, "it is not a regular file; write to standard output with -o -");
+    for (const char *p = example; *p;) {
+        const struct slice component = {p, strcspn(p, "/")};
+
+        if (slice_starts_with(SLICE(".."), component))
+            return error_usage(err, "after the first placeholder no component may be empty, . or ..; remove it");
+        if (p == example &&
+            (slice_equal(component, SLICE(STATE_FOLDER)) || slice_equal(component, SLICE(REJECTS_FOLDER))))
+            return error_usage(err, "tailrace keeps %.*s for itself; choose another name", SLICE_ARG(component));
+        if (component.len > NAME_MAX)
+            return error_usage(err, "a component is longer than %d bytes; shorten it", NAME_MAX);
+        p += component.len + (p[component.len] == '/');
+    }
+    return 0;
+}
+
+static int parse_name(struct job *job, struct buf *example, struct error *err)
+{
+    const char *output = job->settings->output;
+
+    if (strstr(output, "://"))
+        return error_usage(err, "tailrace writes to local and mounted folders; give a path");
+    if (template_parse(output, ~(USES(PLACE_LINE) | USES(PLACE_OFFSET)), &job->arena, &job->name, err) < 0)
+        return error_code(err);
+    job->root = template_take_root(&job->name, &job->arena).ptr;
+    job->to_stdout = strcmp(output, "-") == 0;
+    job->is_conversion = !job->to_stdout && job->name.uses == 0;
+    add_example(&job->name, example);
+    return check_components(job, buf_text(example), err);
+}
+
+static int settle_encoding(struct job *job, const char *example, struct error *err)
+{
+    const struct settings *s = job->settings;
+    const struct name_parts parts = format_split_name(slice_of(basename(example)));
+
+    job->format = parts.format;
+    job->codec = s->compress ? codec_by_name(s->compress) : parts.codec;
+    if (s->format && format_by_name(s->format, "format", &job->format, err) < 0)
+        return error_code(err);
+    if (parts.unsupported.len > 0 && !s->format)
+        return error_usage(
+            err,
+            "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .csv or .tsv, with .gz or .zst "
+            "if you like, or choose with --format",
+            SLICE_ARG(parts.unsupported));
+    job->format_follows_input = !job->format;
+    if (s->compress && !job->codec && strcasecmp(s->compress, "none") != 0) {
+        AUTO_BUF known = {0};
+
+        for (size_t i = 0; codec_at(i); i++)
+            buf_printf(&known, "%s|", codec_at(i)->name);
+        return error_usage(err, "--compress needs one of %snone, not \"%s\"", buf_text(&known), s->compress);
+    }
+    if (s->level && !job->codec)
+        return error_usage(err, "--level is for compressed output; end the name in .gz or .zst, or add --compress");
+    if (job->codec && (int)s->level > job->codec->level_max)
+        return error_usage(err, "--level for %s goes from 1 to %d", job->codec->name, job->codec->level_max);
+    job->level = s->level ? (int)s->level : job->codec ? job->codec->level_default : 0;
+    return 0;
+}
+
+static int settle_naming(struct job *job, struct error *err)
+{
+    const struct settings *s = job->settings;
+    const bool has_id = job->name.uses & USES(PLACE_ID);
+    const char *rolling = s->roll_size    ? "size"
+                          : s->roll_count ? "count"
+                          : s->roll_time  ? "time"
+                          : s->roll_idle  ? "idle"
+                                          : NULL;
+
+    job->names_recur = job->name.uses && !(job->name.uses & (USES(PLACE_ID) | USES(PLACE_UUID)));
+    job->if_exists = SETTING_GIVEN(s, if_exists) ? (enum if_exists)s->if_exists
+                     : job->name.uses && !has_id ? IF_EXISTS_NUMBER
+                                                 : IF_EXISTS_FAIL;
+    job->can_roll = job->name.uses && (!job->names_recur || job->if_exists != IF_EXISTS_FAIL);
+    if (job->to_stdout && (rolling || s->state || SETTING_GIVEN(s, if_exists)))
+        return error_usage(err, "--%s%s is for files, and -o - writes none; remove it", rolling ? "roll-" : "",
+                           rolling    ? rolling
+                           : s->state ? "state"
+                                      : "if-exists");
+    if (rolling && !job->can_roll && !(job->name.uses & USES_CLOCK))
+        return error_usage(err, "--roll-%s makes several files, and they would have one name; put {id} in it", rolling);
+    return 0;
+}
+
+static int add_absolute(struct job *job, const char *path, const char **ret, struct error *err)
+{
+    AUTO_BUF absolute = {0};
+    const int r = fs_absolute_path(*path ? path : ".", &absolute);
+
+    if (r < 0)
+        return error_system(err, r, "cannot use the folder %s", *path ? path : ".");
+    while (absolute.len > 1 && absolute.ptr[absolute.len - 1] == '/')
+        absolute.len--;
+    *ret = arena_copy(&job->arena, buf_slice(&absolute)).ptr;
+    return 0;
+}
+
+static int describe_own_files(struct job *job, struct error *err)
+{
+    const struct settings *s = job->settings;
+    struct own_files *own = &job->source.own;
+    AUTO_BUF text = {0};
+
+    if (add_absolute(job, job->root, &own->root, err) < 0 ||
+        (s->state && add_absolute(job, s->state, &own->state, err) < 0))
+        return error_code(err);
+    template_pattern(&job->name, &text);
+    own->pattern = arena_copy(&job->arena, buf_slice(&text)).ptr;
+    own->is_one_file = job->is_conversion;
+    own->numbers_names = job->names_recur || job->if_exists == IF_EXISTS_NUMBER;
+
+    /* The host's name is not part of the tag, since a container gets a new one at each start. */
+    text.len = 0;
+    template_spell(&job->name, &text);
+    buf_printf(&text, "\n%s\n", s->worker ? s->worker : "");
+    (void)snprintf(job->tag, sizeof(job->tag), "%016jx", hash_bytes(buf_slice(&text)));
+    buf_add_text(&text, own->root);
+    (void)snprintf(job->ledger_tag, sizeof(job->ledger_tag), "%016jx", hash_bytes(buf_slice(&text)));
+    return text.failed ? error_memory(err) : 0;
+}
+
+int job_open_output(struct job *job, struct error *err)
+{
+    AUTO_BUF example = {0};
+
+    if (!job->settings->output)
+        return error_usage(err, "there is no output; say where records land with -o, as in -o 'out/{id}.jsonl'");
+    if (parse_name(job, &example, err) < 0)
+        return error_prefix(err, "-o %s", job->settings->output);
+    if (settle_encoding(job, buf_text(&example), err) < 0 || settle_naming(job, err) < 0)
+        return error_code(err);
+    return job->to_stdout ? 0 : describe_own_files(job, err);
+}
+
+void job_settle_rolling(struct job *job, bool endless)
+{
+    const struct settings *s = job->settings;
+    const bool has_id = job->name.uses & USES(PLACE_ID);
+
+    job->rolling = (struct rolling){s->roll_size, s->roll_count, s->roll_time, s->roll_idle};
+    if (has_id && !SETTING_GIVEN(s, roll_size))
+        job->rolling.size = ROLL_SIZE_DEFAULT;
+    if (has_id && endless && !SETTING_GIVEN(s, roll_time))
+        job->rolling.time_ms = ROLL_TIME_DEFAULT_MS;
+
+    /* A conversion of files may start over, so nothing of it shows before its end. */
+    if (!job->to_stdout && (endless || !job->is_conversion))
+        job->rejects_rolling = (struct rolling){.size = ROLL_SIZE_DEFAULT,
+                                                .time_ms = s->roll_time ? s->roll_time
+                                                           : endless    ? ROLL_TIME_DEFAULT_MS
+                                                                        : 0};
+}

@@ -1,0 +1,217 @@
+#include "engine/landing.h"
+
+#include "base/clock.h"
+#include "record/path_text.h"
+
+/* Sealed parts wait in memory for their commit. */
+#define SEALED_MAX 8192
+#define ROWS_BEFORE_FIELD_REPORT 100
+
+static const char oversize_problem[] =
+    "the record is longer than --max-record; raise that, or look for a missing line end or "
+    "an unclosed quote";
+static const char unreadable_problem[] = "the input could not be read from here on; mend it and send it again";
+
+enum late_key landing_late_key(const struct landing *l)
+{
+    const struct run *run = l->attempt->run;
+    const bool can_start_over = run->job.is_conversion && !run->is_stream && !run->survey;
+
+    return run->job.can_roll || can_start_over ? LATE_KEY_WIDENS : LATE_KEY_REJECTS;
+}
+
+/* Says so once for each kind of problem, or fails the run if that is what the user chose. */
+static int tell_reject(struct landing *l, const struct input *input, const char *problem, uint64_t line,
+                       const char *reason, struct error *err)
+{
+    struct run *run = l->attempt->run;
+
+    if (run->job.settings->on_error == ON_ERROR_FAIL)
+        return error_set(err, -EILSEQ, "%s:%ju: %s (or set it aside with --on-error reject)", input->names.shown, line,
+                         reason);
+    for (size_t i = 0; i < BUF_COUNT(&run->problems_told, const char *); i++) {
+        if (BUF_ITEMS(&run->problems_told, const char *)[i] == problem)
+            return 0;
+    }
+    BUF_PUSH(&run->problems_told, problem);
+    if (!run->job.to_stdout)
+        report(&run->control->reporter, "%s:%ju: %s (such records go to %s" REJECTS_FOLDER "/)", input->names.shown,
+               line, reason, run->job.root);
+    return 0;
+}
+
+static int land_result(struct landing *l, struct batch *batch, unsigned thread, struct error *err)
+{
+    struct attempt *a = l->attempt;
+    int r = sink_write(a->sink, &batch->parcel, thread, err);
+
+    a->progress.written += batch->parcel.count;
+    for (const struct reject_note *note = batch->notes; r == 0 && note < batch->notes + batch->note_count; note++)
+        r = tell_reject(l, batch->load.block.input, note->problem, note->line, batch->reasons.ptr + note->reason_start,
+                        err);
+    if (r < 0)
+        return r;
+    a->progress.rejected += batch->reject_count;
+    return sink_reject(a->sink, buf_slice(&batch->rejects), batch->reject_count, thread, err);
+}
+
+/* Gives the shape the columns of the next record. Sets *late_key for the transform that follows. */
+static int widen(struct landing *l, struct batch *batch, enum late_key *late_key, struct error *err)
+{
+    struct attempt *a = l->attempt;
+    struct sample one = {.records = 1, .bytes = SIZE_MAX};
+    const size_t width = batch->plan->learnt_count;
+    const int r = shape_learn(&a->shapes, batch->load.shape, batch->load.block.input, batch->rest, &one, err);
+
+    if (r < 0)
+        return r;
+    if (shape_width(&a->shapes, batch->load.shape) == width) {
+        *late_key = LATE_KEY_REJECTS_ONCE;
+    } else if (a->job->is_conversion) {
+        a->run->survey = true;
+        return error_set(err, -ERESTART, "a late record has a new key");
+    }
+    return 0;
+}
+
+static int land_records(struct landing *l, struct batch *batch, struct workspace *w, unsigned thread, struct error *err)
+{
+    int r = 0;
+
+    if (batch->plan->learns && batch->plan->learnt_count != shape_width(&l->attempt->shapes, batch->load.shape)) {
+        batch_start(batch);
+        r = transform(&l->transformer, w, batch, landing_late_key(l), err);
+    }
+    while (r == 0 && (r = land_result(l, batch, thread, err)) == 0 && batch->rest.len > 0) {
+        enum late_key late_key = landing_late_key(l);
+
+        if (batch->needs_column)
+            r = widen(l, batch, &late_key, err);
+        if (r == 0)
+            r = transform(&l->transformer, w, batch, late_key, err);
+    }
+    return r;
+}
+
+static int commit(struct landing *l, unsigned thread, struct error *err)
+{
+    struct attempt *a = l->attempt;
+
+    l->uncommitted = false;
+    l->commit_at = steady_ms() + (int64_t)a->job->settings->commit_interval;
+    if (a->source->is_stream)
+        field_watch_report(l->transformer.watch, ROWS_BEFORE_FIELD_REPORT, &a->control->reporter);
+    return commit_begin(&a->commit, thread, err);
+}
+
+static int begin_long_reject(struct landing *l, struct batch *batch, unsigned thread, struct error *err)
+{
+    const struct block *block = &batch->load.block;
+    const char *problem = block->kind == BLOCK_UNREADABLE ? unreadable_problem : oversize_problem;
+    AUTO_FREE char *reason = slice_copy(slice_of(problem));
+
+    /* Should the run stop inside this record, it goes back to this commit. */
+    if (l->attempt->ledger && commit(l, thread, err) < 0)
+        return error_code(err);
+    if (block->kind != BLOCK_UNREADABLE && tell_reject(l, block->input, problem, block->line, problem, err) < 0)
+        return error_code(err);
+    if (!reason)
+        return error_memory(err);
+    long_reject_begin(&l->oversize, &batch->origin, slice_of(reason), &batch->rejects);
+    return 0;
+}
+
+static int land_long_reject(struct landing *l, struct batch *batch, unsigned thread, struct error *err)
+{
+    const struct block *block = &batch->load.block;
+    const bool last = block->kind == BLOCK_OVERSIZE_LAST || block->kind == BLOCK_UNREADABLE;
+    struct slice bytes = buf_slice(&block->data);
+    int r = l->in_oversize ? 0 : begin_long_reject(l, batch, thread, err);
+
+    l->in_oversize = !last;
+    do {
+        const size_t step = MIN(bytes.len, 256 * KIB);
+        const bool ends = last && step == bytes.len;
+
+        long_reject_more(&l->oversize, (struct slice){bytes.ptr, step}, &batch->rejects);
+        if (ends)
+            long_reject_end(&l->oversize, &batch->rejects);
+        if (r == 0)
+            r = batch->rejects.failed ? error_memory(err)
+                                      : sink_reject(l->attempt->sink, buf_slice(&batch->rejects), ends, thread, err);
+        batch->rejects.len = 0;
+        bytes = slice_from(bytes, step);
+    } while (r == 0 && bytes.len > 0);
+    l->attempt->progress.rejected += last;
+    return r;
+}
+
+static int tick(struct landing *l, unsigned thread, struct error *err)
+{
+    struct attempt *a = l->attempt;
+    int r = sink_tick(a->sink, thread, err);
+
+    if (r == 0 && atomic_exchange(&a->control->roll, false) && a->job->can_roll) {
+        r = sink_end_all(a->sink, thread, err);
+        l->commit_at = 0;
+    }
+    l->uncommitted |= sink_sealed_count(a->sink) > 0;
+    return r;
+}
+
+/* Returns 1 if a commit is due, but must wait for the one before. */
+static int commit_if_due(struct landing *l, unsigned thread, struct error *err)
+{
+    struct attempt *a = l->attempt;
+    const bool pressing = a->source->wants_commit || sink_sealed_count(a->sink) >= SEALED_MAX;
+    const int busy = commit_poll(&a->commit, err);
+
+    if (busy < 0 || (!pressing && (!l->uncommitted || steady_ms() < l->commit_at)))
+        return MIN(busy, 0);
+    return busy && !pressing ? 1 : commit(l, thread, err);
+}
+
+int landing_land(struct landing *l, struct batch *batch, struct workspace *w, unsigned thread, struct error *err)
+{
+    struct attempt *a = l->attempt;
+    const struct block *block = &batch->load.block;
+    int r = l->in_oversize ? 0 : tick(l, thread, err);
+
+    if (block->data.len > 0)
+        a->progress.phase = PHASE_RUNNING;
+    if (r == 0)
+        r = block->kind == BLOCK_RECORDS ? land_records(l, batch, w, thread, err)
+                                         : land_long_reject(l, batch, thread, err);
+    if (r < 0 || l->in_oversize)
+        return r;
+    a->source->ops->landed(a->source, block);
+    l->uncommitted = true;
+    if (block->mark == MARK_GROUP_END && job_has_file_per_input(a->job)) {
+        r = sink_end_group(a->sink, block->input->id, thread, err);
+        shapes_end_group(&a->shapes, batch->load.shape);
+    }
+    if (r == 0)
+        r = commit_if_due(l, thread, err);
+    return MIN(r, 0);
+}
+
+int landing_rest(struct landing *l, unsigned thread, int64_t *wake_at, struct error *err)
+{
+    struct attempt *a = l->attempt;
+
+    if (l->in_oversize) {
+        const int r = commit_poll(&a->commit, err);
+
+        return MIN(r, 0);
+    }
+    if (a->job->to_stdout && !a->job->codec)
+        l->commit_at = 0;
+
+    const int waiting = tick(l, thread, err) < 0 ? error_code(err) : commit_if_due(l, thread, err);
+    const int64_t due = sink_due(a->sink);
+    const int64_t steady_due = due == NEVER ? NEVER : due - wall_ms() + steady_ms();
+    if (l->uncommitted && !waiting)
+        *wake_at = MIN(*wake_at, l->commit_at);
+    *wake_at = MIN(*wake_at, steady_due);
+    return MIN(waiting, 0);
+}

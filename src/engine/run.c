@@ -1,0 +1,142 @@
+#include "engine/run.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "base/clock.h"
+#include "engine/feed.h"
+#include "engine/flow.h"
+
+#define PAUSE_MS 500
+
+/* Beside the outcomes: the job is not done, and needs another attempt. */
+#define AGAIN 100
+
+void control_wake(const struct control *control)
+{
+    const int saved = errno;
+
+    (void)eventfd_write(control->wake_fd, 1);
+    errno = saved;
+}
+
+void control_wait(const struct control *control, int fd, int64_t until)
+{
+    struct pollfd pollers[] = {{.fd = control->wake_fd, .events = POLLIN}, {.fd = fd, .events = POLLIN}};
+    const int64_t left = until - steady_ms();
+    eventfd_t wakes;
+
+    if (poll(pollers, COUNT_OF(pollers), (int)MAX(MIN(left, INT_MAX), 0)) > 0 && pollers[0].revents)
+        (void)eventfd_read(control->wake_fd, &wakes);
+}
+
+static int conclude(struct attempt *a, struct error *err)
+{
+    const uint64_t failed = a->source->failed_inputs;
+
+    if (attempt_finish(a, err) < 0)
+        return error_code(err);
+    a->run->remove_state = a->job->is_conversion;
+    if (failed > 0)
+        return error_set(err, -EIO, "%ju %s could not be read to the end; all else has landed", failed,
+                         failed == 1 ? "input" : "inputs");
+    return a->progress.rejected > 0 && !a->source->winding_down ? OUTCOME_REJECTED_SOME : OUTCOME_DONE;
+}
+
+static int carry_on(struct attempt *a, struct error *err)
+{
+    struct run *run = a->run;
+
+    /* A pipe's file was complete, so whatever the pipe brings now is for another. */
+    if (a->job->is_conversion && run->is_stream && a->progress.phase == PHASE_FINISHED) {
+        run->remove_state = true;
+        return AGAIN;
+    }
+    run->survey |= a->job->to_stdout && !run->is_stream && job_learns_columns(a->job);
+    if (run->survey && feed_survey(a->job, &a->shapes, &a->control->stop, err) < 0)
+        return error_code(err);
+
+    const int end = flow_run(a, err);
+    if (end == -EILSEQ && a->job->to_stdout) {
+        struct error unused;
+
+        (void)attempt_finish(a, &unused);
+    }
+    if (end < 0)
+        return end;
+    if (end == FLOW_ENDED)
+        return conclude(a, err);
+    if (end == FLOW_TORN)
+        return OUTCOME_INTERRUPTED;
+    return (a->job->to_stdout ? attempt_finish(a, err) : commit_now(&a->commit, 0, err)) < 0 ? error_code(err)
+                                                                                             : OUTCOME_INTERRUPTED;
+}
+
+static int try_once(struct run *run, struct error *err)
+{
+    struct attempt attempt;
+    int r = attempt_open(&attempt, run, err);
+
+    if (r == 0)
+        r = carry_on(&attempt, err);
+
+    const bool had_ledger = attempt.ledger != NULL;
+    attempt_close(&attempt);
+    /* A conversion of files that failed before it had landed anything has nothing to resume. */
+    if (r < 0 && r != -ERESTART && r != -EBADMSG && had_ledger && run->job.is_conversion && !run->is_stream &&
+        attempt.progress.commit == 0)
+        run->remove_state = true;
+    if (r == -EBADMSG && run->state.stage.fd >= 0)
+        return state_explain_damage(&run->state, err);
+    if (!run->remove_state)
+        return r;
+
+    struct error removal;
+    run->remove_state = false;
+    run->has_baseline = false;
+    if (state_remove(&run->state, &removal) < 0 && r >= 0) {
+        *err = removal;
+        return error_code(err);
+    }
+    return r;
+}
+
+static bool should_try_again(struct run *run, int result, const struct error *err)
+{
+    struct control *control = run->control;
+
+    if (result == -ERESTART) {
+        if (!run->survey)
+            report(&control->reporter, "%s, so the interrupted conversion starts over", err->message);
+        run->start_over = true;
+        return true;
+    }
+    if (!is_disk_full(result) || !run->is_stream || run->job.to_stdout || control->stop)
+        return result == AGAIN;
+    if (!run->paused)
+        report(&control->reporter, "%.*s; pausing until there is room",
+               (int)(strrchr(err->message, ';') - err->message), err->message);
+    run->paused = true;
+    control_wait(control, -1, steady_ms() + PAUSE_MS);
+    return true;
+}
+
+int run_pipeline(const struct settings *settings, struct control *control, struct error *err)
+{
+    struct run run = {.control = control, .stream_fd = -1};
+    int r = job_open(&run.job, settings, &control->reporter, err);
+
+    run.job.source.stream_fd = &run.stream_fd;
+    state_init(&run.state, &run.job);
+    if (r == 0) {
+        do
+            r = try_once(&run, err);
+        while (should_try_again(&run, r, err));
+    }
+    state_done(&run.state);
+    fs_close(&run.stream_fd);
+    buf_done(&run.problems_told);
+    job_done(&run.job);
+    return r;
+}

@@ -1,0 +1,34 @@
+/* Runs a pipeline from its settings to its end.
+ *
+ * The work is done in attempts. Each begins with recovery from the last commit, so that a failure, a full disk and a
+ * kill all take the same way back. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "config/settings.h"
+
+/* What another thread, or a signal handler, may use while the run goes on. */
+struct control {
+    atomic_bool stop;
+    atomic_bool roll;
+    int wake_fd; /* An eventfd. Write to it after setting a flag. */
+    struct reporter reporter;
+
+    atomic_uint_fast64_t written; /* These three are this process's share, as of the last commit. */
+    atomic_uint_fast64_t rejected;
+    atomic_uint_fast64_t published;
+};
+
+void control_wake(const struct control *control);
+/* Waits for a wake, for `fd` unless it is -1, or until that steady time. */
+void control_wait(const struct control *control, int fd, int64_t until);
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_REJECTED_SOME,
+    OUTCOME_INTERRUPTED
+};
+
+/* Returns an enum outcome. */
+int run_pipeline(const struct settings *settings, struct control *control, struct error *err);

@@ -1,0 +1,191 @@
+#include "engine/shapes.h"
+
+#define NAME_BYTES_MAX MIB
+
+void shapes_init(struct shapes *shapes, const struct job *job)
+{
+    *shapes = (struct shapes){.job = job, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+static void shape_free(struct shape *shape)
+{
+    plan_release(shape->plan);
+    buf_done(&shape->names);
+    map_done(&shape->known);
+    arena_done(&shape->arena);
+    free(shape);
+}
+
+void shapes_done(struct shapes *shapes)
+{
+    struct shape *shape;
+
+    for (size_t cursor = 0; (shape = map_next(&shapes->by_group, &cursor));)
+        shape_free(shape);
+    map_done(&shapes->by_group);
+    buf_done(&shapes->ended);
+}
+
+static size_t width_of(const struct shape *shape)
+{
+    return BUF_COUNT(&shape->names, struct slice);
+}
+
+static struct shape *shape_of_group(struct shapes *shapes, uint64_t group)
+{
+    struct shape *shape = map_get(&shapes->by_group, map_number_key(&group));
+
+    if (shape || !(shape = calloc(1, sizeof(*shape))))
+        return shape;
+    shape->group = group;
+    if (map_put(&shapes->by_group, map_number_key(&shape->group), shape))
+        return shape;
+    free(shape);
+    return NULL;
+}
+
+struct shape *shape_for(struct shapes *shapes, const struct input *input)
+{
+    const struct job *job = shapes->job;
+
+    pthread_mutex_lock(&shapes->lock);
+    struct shape *shape =
+        shape_of_group(shapes, job_learns_columns(job) && job_has_file_per_input(job) ? input->id : 0);
+    pthread_mutex_unlock(&shapes->lock);
+    return shape;
+}
+
+void shapes_end_group(struct shapes *shapes, struct shape *shape)
+{
+    if (shape->group == 0)
+        return;
+    pthread_mutex_lock(&shapes->lock);
+    map_remove(&shapes->by_group, map_number_key(&shape->group));
+    BUF_PUSH(&shapes->ended, shape->group);
+    pthread_mutex_unlock(&shapes->lock);
+    shape_free(shape);
+}
+
+static struct plan *new_plan(const struct shapes *shapes, const struct shape *shape, bool sampling)
+{
+    const struct learnt learnt = {BUF_ITEMS(&shape->names, struct slice), width_of(shape), sampling};
+
+    return plan_new(&shapes->job->selection, job_learns_columns(shapes->job) ? &learnt : NULL);
+}
+
+struct plan *shape_plan(struct shapes *shapes, struct shape *shape)
+{
+    pthread_mutex_lock(&shapes->lock);
+    if (!shape->plan)
+        shape->plan = new_plan(shapes, shape, false);
+
+    struct plan *plan = shape->plan ? plan_hold(shape->plan) : NULL;
+    pthread_mutex_unlock(&shapes->lock);
+    return plan;
+}
+
+size_t shape_width(struct shapes *shapes, const struct shape *shape)
+{
+    pthread_mutex_lock(&shapes->lock);
+    const size_t width = width_of(shape);
+    pthread_mutex_unlock(&shapes->lock);
+    return width;
+}
+
+static void add_name(struct shape *shape, struct slice name)
+{
+    if (map_get(&shape->known, name))
+        return;
+    name = arena_copy(&shape->arena, name);
+    BUF_PUSH(&shape->names, name);
+    shape->arena.failed |= shape->names.failed || !map_put(&shape->known, name, shape);
+    shape->dirty = true;
+    plan_release(shape->plan);
+    shape->plan = NULL;
+}
+
+static void learn_row(struct shape *shape, const struct field *fields, size_t count)
+{
+    size_t names = 0;
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!map_get(&shape->known, fields[i].key->name)) {
+            names++;
+            bytes += fields[i].key->name.len;
+        }
+    }
+    if (names == 0 || width_of(shape) + names > COLUMNS_MAX || shape->arena.used + bytes > NAME_BYTES_MAX)
+        return;
+    for (size_t i = 0; i < count; i++)
+        add_name(shape, fields[i].key->name);
+}
+
+static void learn_rows(struct shape *shape, const struct rows *rows, struct sample *sample)
+{
+    for (const struct row *row = rows->row; row < rows->row + rows->count && sample->records > 0; row++) {
+        /* A repeated key shows as a problem only once it has a column, so it must not decide what is learnt. */
+        if (!row->problem || row->problem_field)
+            learn_row(shape, row_fields(rows, row), row->field_count);
+        sample->bytes -= MIN(sample->bytes, row->raw.len);
+        sample->records = sample->bytes > 0 ? sample->records - 1 : 0;
+    }
+}
+
+int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *input, struct slice data,
+                struct sample *sample, struct error *err)
+{
+    const struct decoder *decoder = format_decoder(input->format);
+    CLEANUP(rows_done) struct rows rows = {0};
+
+    pthread_mutex_lock(&shapes->lock);
+    struct plan *plan = new_plan(shapes, shape, sample->is_first_look);
+    bool sound = plan && rows_use_plan(&rows, plan);
+    while (sound && data.len > 0 && sample->records > 0) {
+        rows_clear(&rows);
+        decoder->decode(&input->preamble, &data, &rows);
+        sound = !rows_failed(&rows);
+        if (sound)
+            learn_rows(shape, &rows, sample);
+    }
+    sound &= !shape->arena.failed;
+    pthread_mutex_unlock(&shapes->lock);
+    plan_release(plan);
+    return sound ? 0 : error_memory(err);
+}
+
+static int load_shape(void *context, uint64_t group, struct unpacker *value, struct error *err)
+{
+    struct shape *shape = shape_of_group(context, group);
+
+    if (!shape)
+        return error_memory(err);
+    while (value->rest.len > 0 && !value->bad)
+        add_name(shape, unpack_bytes(value));
+    shape->dirty = false;
+    return shape->arena.failed ? error_memory(err) : 0;
+}
+
+int shapes_load(struct shapes *shapes, struct ledger *ledger, struct error *err)
+{
+    return ledger_load(ledger, ENTRY_SHAPE, load_shape, shapes, err);
+}
+
+void shapes_save(struct shapes *shapes, struct transaction *t)
+{
+    struct shape *shape;
+
+    pthread_mutex_lock(&shapes->lock);
+    for (size_t i = 0; i < BUF_COUNT(&shapes->ended, uint64_t); i++)
+        transaction_remove(t, ENTRY_SHAPE, BUF_ITEMS(&shapes->ended, uint64_t)[i]);
+    shapes->ended.len = 0;
+    for (size_t cursor = 0; (shape = map_next(&shapes->by_group, &cursor));) {
+        if (!shape->dirty)
+            continue;
+        for (size_t i = 0; i < width_of(shape); i++)
+            pack_bytes(&t->value, BUF_ITEMS(&shape->names, struct slice)[i]);
+        transaction_put(t, ENTRY_SHAPE, shape->group);
+        shape->dirty = false;
+    }
+    pthread_mutex_unlock(&shapes->lock);
+}

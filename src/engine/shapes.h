@@ -1,0 +1,49 @@
+/* A shape is the plan in force for some records. For a table without --fields it is also the columns learnt so far,
+ * which only ever grow. A pipeline has one, or one for each input if each has its own table.
+ *
+ * Any thread may call these. */
+#pragma once
+
+#include <pthread.h>
+
+#include "engine/job.h"
+
+struct shape {
+    uint64_t group;
+    bool sampled; /* In this process. It belongs to the feed. */
+    bool dirty;
+    struct plan *plan;
+    struct buf names; /* struct slice */
+    struct map known;
+    struct arena arena;
+};
+
+struct shapes {
+    const struct job *job;
+    pthread_mutex_t lock;
+    struct map by_group;
+    struct buf ended; /* uint64_t: groups whose entries are to go. */
+};
+
+/* How much more may be looked at. */
+struct sample {
+    size_t records;
+    size_t bytes;
+    bool is_first_look; /* Otherwise a late record is being fitted in. */
+};
+
+void shapes_init(struct shapes *shapes, const struct job *job);
+int shapes_load(struct shapes *shapes, struct ledger *ledger, struct error *err);
+void shapes_save(struct shapes *shapes, struct transaction *t);
+/* Frees the shape of an input that has ended, if it had its own. */
+void shapes_end_group(struct shapes *shapes, struct shape *shape);
+void shapes_done(struct shapes *shapes);
+
+/* These two return NULL when memory has run out. The caller releases the plan. */
+struct shape *shape_for(struct shapes *shapes, const struct input *input);
+struct plan *shape_plan(struct shapes *shapes, struct shape *shape);
+size_t shape_width(struct shapes *shapes, const struct shape *shape);
+
+/* Adds the keys of the records at the start of `data` as columns, but none of a record that would pass the limits. */
+int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *input, struct slice data,
+                struct sample *sample, struct error *err);

@@ -1,0 +1,208 @@
+#include "engine/transform.h"
+
+#include "record/edit.h"
+#include "sink/rejects.h"
+#include "sink/route.h"
+
+#define OUTPUT_MAX MIB
+#define PARTITIONS_MAX 8192
+#define BUFFER_KEPT (2 * MIB)
+
+static const char no_column[] =
+    "the table has no such column, and its file cannot be made wider; name the columns with "
+    "--fields, or put {id} in the output's name";
+static const char too_many_columns[] =
+    "the table has no such column, and is at its limit of 10000 columns or 1M of names; "
+    "name the columns with --fields, or write jsonl";
+/* Marks the rows that a transform leaves for the next. */
+static const char left_for_later[] = "";
+
+void batch_start(struct batch *batch)
+{
+    const struct block *block = &batch->load.block;
+
+    batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
+    batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr, block->offset, block->line,
+                                    block->input->preamble.line_end};
+}
+
+void batch_recycle(struct batch *batch)
+{
+    buf_recycle(&batch->load.block.data, BUFFER_KEPT);
+    buf_recycle(&batch->encoded, BUFFER_KEPT);
+    buf_recycle(&batch->rejects, BUFFER_KEPT);
+}
+
+void batch_done(struct batch *batch)
+{
+    buf_done(&batch->load.block.data);
+    plan_release(batch->plan);
+    parcel_done(&batch->parcel);
+    buf_done(&batch->encoded);
+    buf_done(&batch->header);
+    buf_done(&batch->rejects);
+    buf_done(&batch->reasons);
+}
+
+void workspace_done(struct workspace *w)
+{
+    rows_done(&w->rows);
+    buf_done(&w->text);
+}
+
+static void add_reject(struct batch *batch, const struct row *row, struct buf *reason)
+{
+    size_t kind = 0;
+
+    reason->len = 0;
+    reject_add_reason(row, reason);
+    if (reason->failed)
+        return;
+    origin_move(&batch->origin, row->raw.ptr);
+    reject_add(&batch->origin, buf_slice(reason), row->raw, &batch->rejects);
+    batch->reject_count++;
+
+    while (kind < batch->note_count && batch->notes[kind].problem != row->problem)
+        kind++;
+    if (kind == batch->note_count && kind < NOTES_MAX) {
+        batch->notes[batch->note_count++] = (struct reject_note){row->problem, batch->origin.line, batch->reasons.len};
+        buf_add(&batch->reasons, buf_slice(reason));
+        buf_add_char(&batch->reasons, '\0');
+    }
+}
+
+/* A listed field is one without a column. */
+static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_key *late_key)
+{
+    for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
+        if (batch->needs_column) {
+            row->problem = left_for_later;
+        } else if (row->problem || row->field_count == 0) {
+            continue;
+        } else if (*late_key == LATE_KEY_WIDENS && rows->plan->learnt_count + row->field_count <= COLUMNS_MAX) {
+            batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
+            batch->needs_column = true;
+            row->problem = left_for_later;
+        } else {
+            row_reject(row, *late_key == LATE_KEY_REJECTS ? no_column : too_many_columns,
+                       &row_fields(rows, row)->key->name);
+            *late_key = *late_key == LATE_KEY_REJECTS ? LATE_KEY_REJECTS : LATE_KEY_WIDENS;
+        }
+    }
+}
+
+/* Returns false when the first reject must be the last thing that is done. */
+static bool collect(const struct job *job, struct batch *batch, struct workspace *w)
+{
+    struct parcel *parcel = &batch->parcel;
+    const struct rows *rows = &w->rows;
+    const bool routed = job->name.uses & USES_FIELDS;
+    uint32_t *ends = (uint32_t *)(void *)buf_reserve(&parcel->ends, ROWS_MAX * sizeof(*ends));
+    uint32_t *routes = (uint32_t *)(void *)buf_reserve(&parcel->routes, ROWS_MAX * sizeof(*routes));
+    bool go_on = ends && routes;
+    size_t count = 0;
+
+    for (const struct row *row = rows->row; go_on && row < rows->row + rows->count; row++) {
+        if (LIKELY(!row->problem)) {
+            ends[count] = row->end;
+            routes[count++] = row->partition;
+        } else if (row->problem != left_for_later) {
+            add_reject(batch, row, &w->text);
+            go_on = job->settings->on_error != ON_ERROR_FAIL;
+        }
+    }
+    parcel->count += count;
+    parcel->ends.len += count * sizeof(*ends);
+    parcel->routes.len += routed ? count * sizeof(*routes) : 0;
+    return go_on;
+}
+
+static bool is_large(const struct batch *batch)
+{
+    return batch->encoded.len + batch->rejects.len > OUTPUT_MAX ||
+           parcel_partition_count(&batch->parcel) > PARTITIONS_MAX || batch->parcel.arena.used > OUTPUT_MAX;
+}
+
+static void transform_records(const struct transformer *t, struct workspace *w, struct batch *batch,
+                              enum late_key late_key, const char *name_problem)
+{
+    const struct input *input = batch->load.block.input;
+    const struct decoder *decoder = format_decoder(input->format);
+    const struct encoder *encoder = format_encoder(t->job->format);
+    struct rows *rows = &w->rows;
+    bool go_on = true;
+
+    while (go_on && batch->rest.len > 0 && !batch->needs_column && !is_large(batch)) {
+        rows_clear(rows);
+        decoder->decode(&input->preamble, &batch->rest, rows);
+        rows_edit(rows, &w->expander, &batch->origin, &w->text);
+        if (rows_failed(rows))
+            return;
+        field_watch_look(t->watch, rows);
+        if (t->job->name.uses & USES_FIELDS)
+            route_rows(rows, &w->expander, &batch->origin, &w->text, &batch->parcel);
+        for (size_t i = 0; name_problem && i < rows->count; i++)
+            row_reject(&rows->row[i], name_problem, NULL);
+        if (rows->plan->learns)
+            handle_late_keys(batch, rows, &late_key);
+        encoder->encode(rows, &batch->encoded);
+        go_on = collect(t->job, batch, w);
+    }
+    batch->parcel.bytes = buf_slice(&batch->encoded);
+    batch->parcel.bytes.len =
+        batch->parcel.count > 0 ? BUF_ITEMS(&batch->parcel.ends, uint32_t)[batch->parcel.count - 1] : 0;
+}
+
+static void copy_lines(struct batch *batch)
+{
+    const struct block *block = &batch->load.block;
+    char *to = block->has_crlf ? buf_reserve(&batch->encoded, batch->rest.len) : NULL;
+
+    batch->parcel.bytes = to ? (struct slice){to, scanner()->copy_as_lf(to, batch->rest)} : batch->rest;
+    batch->parcel.count = block->line_count;
+    batch->rest.len = 0;
+}
+
+static void clear_result(const struct job *job, struct batch *batch)
+{
+    const struct encoder *encoder = format_encoder(job->format);
+
+    parcel_clear(&batch->parcel);
+    batch->encoded.len = batch->header.len = batch->rejects.len = batch->reasons.len = 0;
+    batch->reject_count = batch->note_count = 0;
+    batch->needs_column = false;
+    if (encoder->add_header && batch->rest.len > 0)
+        encoder->add_header(batch->plan, &batch->header);
+    batch->parcel.header = buf_slice(&batch->header);
+    batch->parcel.width = (uint32_t)batch->plan->learnt_count;
+    batch->parcel.group = job_has_file_per_input(job) ? batch->load.block.input->id : 0;
+}
+
+int transform(const struct transformer *t, struct workspace *w, struct batch *batch, enum late_key late_key,
+              struct error *err)
+{
+    const struct job *job = t->job;
+    const bool routed = job->name.uses & USES_FIELDS;
+
+    plan_release(batch->plan);
+    batch->plan = shape_plan(t->shapes, batch->load.shape);
+    if (!batch->plan || !rows_use_plan(&w->rows, batch->plan))
+        return error_memory(err);
+    clear_result(job, batch);
+    if (batch->rest.len == 0)
+        return 0;
+
+    const char *name_problem =
+        routed ? NULL : route_all(&w->rows, &w->expander, &batch->origin, &w->text, &batch->parcel);
+    if (job->format->is_plain_lines && job->format == batch->load.block.input->format && batch->plan->unchanged &&
+        !routed && !name_problem)
+        copy_lines(batch);
+    else
+        transform_records(t, w, batch, late_key, name_problem);
+
+    const bool failed = rows_failed(&w->rows) || w->text.failed || parcel_failed(&batch->parcel) ||
+                        batch->encoded.failed || batch->header.failed || batch->rejects.failed || batch->reasons.failed;
+    rows_clear(&w->rows);
+    buf_recycle(&w->text, BUFFER_KEPT);
+    return failed ? error_memory(err) : 0;
+}

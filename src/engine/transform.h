@@ -1,0 +1,65 @@
+/* The parallel step: decode, edit, route and encode the records of one block.
+ *
+ *   batch_start -> (transform -> [land the result])+, until the batch has no rest
+ *
+ * A transform stops early when its output has grown large, and before a record that needs a new column. */
+#pragma once
+
+#include "engine/feed.h"
+#include "engine/field_watch.h"
+#include "record/expand.h"
+#include "sink/parcel.h"
+
+#define NOTES_MAX 8
+
+/* The first reject of one kind in a batch. */
+struct reject_note {
+    const char *problem;
+    uint64_t line;
+    size_t reason_start; /* In the batch's `reasons`, terminated. */
+};
+
+enum late_key {
+    LATE_KEY_WIDENS,
+    LATE_KEY_REJECTS,
+    LATE_KEY_REJECTS_ONCE
+};
+
+struct batch {
+    struct load load;
+    struct slice rest;
+    struct origin origin;
+
+    struct plan *plan; /* What the result was made by. */
+    struct parcel parcel;
+    struct buf encoded;
+    struct buf header;
+    struct buf rejects;
+    size_t reject_count;
+    struct reject_note notes[NOTES_MAX];
+    size_t note_count;
+    struct buf reasons;
+    bool needs_column; /* The first record of the rest does. */
+};
+
+/* One thread's working space. A zeroed one is valid. */
+struct workspace {
+    struct rows rows;
+    struct expander expander;
+    struct buf text;
+};
+
+struct transformer {
+    const struct job *job;
+    struct shapes *shapes;
+    struct field_watch *watch;
+};
+
+void batch_start(struct batch *batch);
+/* Frees what one large record has made large. */
+void batch_recycle(struct batch *batch);
+void batch_done(struct batch *batch);
+void workspace_done(struct workspace *w);
+
+int transform(const struct transformer *t, struct workspace *w, struct batch *batch, enum late_key late_key,
+              struct error *err);
