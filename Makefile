@@ -1,0 +1,90 @@
+# The everyday commands. CMakeLists.txt describes the build itself.
+
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+VENV := build/venv
+MAKEFLAGS += --no-print-directory
+
+# Debian packages. Each target installs the ones that it needs and the machine lacks.
+NEED := @scripts/need_packages.sh
+LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev libyaml-dev
+TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
+BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip e2fsprogs mount tzdata
+
+C_FILES = $(shell find include src tests -name '*.[ch]' | sort)
+
+# $(call compile,FOLDER,CMAKE_OPTIONS)
+compile = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) --parallel $(JOBS)
+# $(call unit-tests,FOLDER)
+unit-tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+.PHONY: all test test-build test-sanitizers test-asan test-tsan test-arm64 demo bench lint format clean
+.NOTPARALLEL:
+
+all:
+	$(NEED) $(BUILD_PACKAGES)
+	$(call compile,build)
+
+test-build:
+	$(NEED) $(TEST_PACKAGES)
+	$(call compile,build,-DTAILRACE_TESTS=ON)
+
+test: test-build
+	$(call unit-tests,build)
+	TAILRACE_BUILD=build $(PYTHON) -m pytest tests
+
+test-sanitizers: test-asan test-tsan
+
+test-asan: SANITIZE := address,undefined
+test-tsan: SANITIZE := thread
+test-asan test-tsan: test-%:
+	$(NEED) $(TEST_PACKAGES)
+	$(call compile,build-$*,-DTAILRACE_TESTS=ON -DTAILRACE_SANITIZE=$(SANITIZE) -DCMAKE_BUILD_TYPE=RelWithDebInfo)
+	scripts/sanitized.sh $(call unit-tests,build-$*)
+	TAILRACE_BUILD=build-$* scripts/sanitized.sh $(PYTHON) -m pytest tests -m "not slow"
+
+ifeq ($(shell uname -m),aarch64)
+test-arm64: test-build
+	$(call unit-tests,build)
+else
+test-arm64:
+	$(NEED) make cmake pkg-config gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	scripts/arm64_sysroot.sh build-arm64 $(TEST_LIBRARIES)
+	$(call compile,build-arm64,-DTAILRACE_TESTS=ON --toolchain $(CURDIR)/cmake/aarch64.cmake)
+	$(call unit-tests,build-arm64)
+	build-arm64/qemu/tailrace --version
+endif
+
+demo: all
+	$(NEED) python3 zstd
+	@$(PYTHON) scripts/demo.py
+
+# For example: make bench ARGS='P3 P4 --runs 9', or make bench ARGS=shapes
+bench: all $(VENV)/ready
+	$(NEED) isal zstd gzip time
+	$(VENV)/bin/python -m bench $(ARGS)
+
+lint: test-build $(VENV)/ready
+	$(NEED) clang-format clang-tidy
+	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(PYTHON) scripts/check_layers.py
+	@echo clang-tidy; scripts/tidy.sh build $(JOBS) $(filter %.c,$(C_FILES))
+
+format: $(VENV)/ready
+	$(NEED) clang-format
+	@echo clang-format; clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff check --select I --fix
+	$(VENV)/bin/ruff format
+
+$(VENV)/ready: scripts/requirements.txt
+	$(NEED) python3-venv
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+clean:
+	rm -rf build build-asan build-tsan build-arm64
