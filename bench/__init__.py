@@ -1,0 +1,1 @@
+"""tailrace beside its fastest peers. Run `python -m bench --help`."""

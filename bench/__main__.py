@@ -1,0 +1,55 @@
+"""Time tailrace beside its fastest peers. Exits 1 if it misses a floor or a limit, or if its output is wrong."""
+
+import argparse
+import os
+import sys
+
+from bench.case import Case
+from bench.cases import CASES
+from bench.measure import measure
+from bench.report import report
+from bench.shapes import SHAPES
+from bench.tools import ROOT, TAILRACE
+from bench.verdict import faults
+
+
+def named(name: str) -> list[Case]:
+    """The cases that a name stands for: P2 includes P2-zstd."""
+    if name == "shapes":
+        return SHAPES
+    return [case for case in CASES + SHAPES if f"{case.name}-".lower().startswith(f"{name}-".lower())]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        "python -m bench",
+        description=__doc__,
+        epilog="The environment variable TAILRACE names a binary other than build/tailrace.",
+    )
+    main_names, shape_names = (" ".join(case.name for case in cases) for cases in (CASES, SHAPES))
+    names = f"{main_names} (the default), or `shapes` for all of: {shape_names}"
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=names)
+    parser.add_argument("--runs", type=int, default=5, metavar="N", help="runs of each tool (5)")
+    parser.add_argument("--scale", type=float, default=1.0, metavar="X", help="multiply the inputs' sizes (1)")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.cases if not named(name)]:
+        parser.error(f"there is no case {unknown[0]}; choose from {names}")
+    if arguments.runs < 1 or arguments.scale <= 0:
+        parser.error("--runs and --scale must be above 0")
+    if not os.access(TAILRACE, os.X_OK):
+        parser.error(f"{TAILRACE} is not there; run make first")
+
+    folder = ROOT / "build" / "bench"
+    if arguments.scale != 1:
+        folder /= f"scale-{arguments.scale:g}"
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+
+    cases = [case for name in arguments.cases for case in named(name)] or CASES
+    results = [measure(case, arguments.runs, arguments.scale) for case in cases]
+    print("\n".join(report(results)))
+    return 1 if any(faults(result) for result in results) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
