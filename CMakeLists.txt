@@ -21,7 +21,7 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-n
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET sqlite3 libzstd libisal zlib libxxhash yaml-0.1)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET sqlite3 libzstd libisal zlib libxxhash yaml-0.1 libpcre2-8)
 
 add_library(common INTERFACE)
 target_include_directories(common INTERFACE include src)

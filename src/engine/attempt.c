@@ -115,6 +115,7 @@ static int open_sink(struct attempt *a, struct error *err)
     const struct sink_config config = {
         .name = &job->name,
         .encoder = format_encoder(job->format),
+        .format_options = &job->format_options,
         .codec = job->codec,
         .level = job->level,
         .rolling = job->rolling,

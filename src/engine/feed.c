@@ -76,8 +76,8 @@ static int hold_incoming(struct feed *feed, struct error *err)
     buf_recycle(&feed->incoming.block.data, MIB);
     if (held->load.block.data.failed)
         return error_memory(err);
-    return shape_learn(feed->shapes, feed->sampling, block->input, buf_slice(&held->load.block.data), &feed->sample,
-                       err);
+    return shape_learn(feed->shapes, feed->sampling, block->input, buf_slice(&held->load.block.data), block->context,
+                       &feed->sample, err);
 }
 
 /* Returns 0 when the sample is complete. */
@@ -170,7 +170,7 @@ int feed_survey(const struct job *job, struct shapes *shapes, const atomic_bool 
 
         r = shape ? 0 : error_memory(err);
         if (r == 0 && block.kind == BLOCK_RECORDS && block.data.len > 0)
-            r = shape_learn(shapes, shape, block.input, buf_slice(&block.data), &everything, err);
+            r = shape_learn(shapes, shape, block.input, buf_slice(&block.data), block.context, &everything, err);
     }
     buf_done(&block.data);
     source_close(source);

@@ -135,6 +135,8 @@ static int settle_selection(struct job *job, struct error *err)
 int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct error *err)
 {
     *job = (struct job){.settings = settings, .source = {.settings = settings, .reporter = reporter}};
+    job->format_options.settings = settings;
+    job->source.format_options = job->selection.format_options = &job->format_options;
     if (job_open_output(job, err) < 0 || settle_resources(job, err) < 0 || settle_selection(job, err) < 0 ||
         (settings->input_format &&
          format_by_name(settings->input_format, "input-format", &job->source.format, err) < 0))

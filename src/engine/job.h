@@ -28,6 +28,7 @@ struct job {
     struct rolling rolling;
     struct rolling rejects_rolling;
 
+    struct format_options format_options;
     struct selection selection;
     struct source_config source;
     size_t block_size;

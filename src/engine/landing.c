@@ -61,7 +61,8 @@ static int widen(struct landing *l, struct batch *batch, enum late_key *late_key
     struct attempt *a = l->attempt;
     struct sample one = {.records = 1, .bytes = SIZE_MAX};
     const size_t width = batch->plan->learnt_count;
-    const int r = shape_learn(&a->shapes, batch->load.shape, batch->load.block.input, batch->rest, &one, err);
+    const int r =
+        shape_learn(&a->shapes, batch->load.shape, batch->load.block.input, batch->rest, batch->context, &one, err);
 
     if (r < 0)
         return r;

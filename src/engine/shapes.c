@@ -133,10 +133,10 @@ static void learn_rows(struct shape *shape, const struct rows *rows, struct samp
 }
 
 int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *input, struct slice data,
-                struct sample *sample, struct error *err)
+                uint32_t context, struct sample *sample, struct error *err)
 {
     const struct decoder *decoder = format_decoder(input->format);
-    CLEANUP(rows_done) struct rows rows = {0};
+    CLEANUP(rows_done) struct rows rows = {.context = context};
 
     pthread_mutex_lock(&shapes->lock);
     struct plan *plan = new_plan(shapes, shape, sample->is_first_look);

@@ -46,4 +46,4 @@ size_t shape_width(struct shapes *shapes, const struct shape *shape);
 
 /* Adds the keys of the records at the start of `data` as columns, but none of a record that would pass the limits. */
 int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *input, struct slice data,
-                struct sample *sample, struct error *err);
+                uint32_t context, struct sample *sample, struct error *err);

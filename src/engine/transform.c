@@ -22,6 +22,7 @@ void batch_start(struct batch *batch)
     const struct block *block = &batch->load.block;
 
     batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
+    batch->context = block->context;
     batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr, block->offset, block->line,
                                     block->input->preamble.line_end};
 }
@@ -81,6 +82,7 @@ static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_k
             continue;
         } else if (*late_key == LATE_KEY_WIDENS && rows->plan->learnt_count + row->field_count <= COLUMNS_MAX) {
             batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
+            batch->context = row->context;
             batch->needs_column = true;
             row->problem = left_for_later;
         } else {
@@ -134,7 +136,9 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
 
     while (go_on && batch->rest.len > 0 && !batch->needs_column && !is_large(batch)) {
         rows_clear(rows);
+        rows->context = batch->context;
         decoder->decode(&input->preamble, &batch->rest, rows);
+        batch->context = rows->context;
         rows_edit(rows, &w->expander, &batch->origin, &w->text);
         if (rows_failed(rows))
             return;

@@ -28,6 +28,7 @@ enum late_key {
 struct batch {
     struct load load;
     struct slice rest;
+    uint32_t context; /* The decoder's, at the start of the rest. */
     struct origin origin;
 
     struct plan *plan; /* What the result was made by. */

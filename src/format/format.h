@@ -7,10 +7,18 @@
 #pragma once
 
 #include "base/simd.h"
+#include "config/settings.h"
 #include "record/rows.h"
+
+/* What the user has said about formats. Decoders find it in the preamble, and encoders in the plan's selection. */
+struct format_options {
+    const struct settings *settings;
+    const struct multiline *multiline; /* Or NULL. */
+};
 
 /* What the start of an input says about the rest, such as a CSV header. It is stored with the input's position. */
 struct preamble {
+    const struct format_options *options; /* Not stored. Set before begin(). */
     char line_end;
     struct buf state;
 };
@@ -19,13 +27,17 @@ struct beginning {
     struct slice data; /* The input's first bytes, less any byte-order mark. */
     bool complete;     /* No more will come. */
     size_t used;       /* Set by begin(): the bytes before the first record. */
+    uint32_t context;  /* Set by begin(): see struct cut. */
 };
 
-/* Lets a search for the end of a long record go on where it stopped. Zero it after each cut. */
+/* Lets a search for the end of a long record go on where it stopped. All but `context` is zeroed after each cut. */
 struct cut {
     size_t scanned;
     size_t records; /* Counted only when there is a limit. */
-    unsigned state;
+    uint64_t state;
+    /* What a format must know at a place between two records, such as that it is inside an array. It is that of the
+     * start of the data, and a cut that finds an end sets it to that of the end. It is stored with the position. */
+    uint32_t context;
 };
 
 #define NO_LIMIT SIZE_MAX
@@ -37,12 +49,17 @@ struct decoder {
     size_t (*cut)(const struct preamble *preamble, struct slice data, size_t limit, struct cut *cut);
     /* Moves records from the front of `data`, which ends in a newline, to cleared rows until those are full. */
     void (*decode)(const struct preamble *preamble, struct slice *data, struct rows *rows);
+    /* May be NULL. Returns NULL, or what is wrong with an input that ends here, after `rest`, which no cut has taken.
+     */
+    const char *(*check_end)(const struct preamble *preamble, uint32_t context, struct slice rest);
 };
 
 struct encoder {
     /* These two may be NULL. */
     void (*add_header)(const struct plan *plan, struct buf *out);
-    void (*add_footer)(uint64_t records, struct buf *out);
+    void (*add_footer)(const struct format_options *options, uint64_t records, struct buf *out);
+    /* Each record begins with this many bytes that part it from the one before. The first of a file loses them. */
+    size_t separator_len;
     /* Appends each row that has no problem and sets its end, or rejects it. */
     void (*encode)(struct rows *rows, struct buf *out);
 };

@@ -30,6 +30,7 @@ struct selection {
     const struct template *route; /* The output's name. */
     struct time_rules times;
     struct slice worker;
+    const struct format_options *format_options;
     bool encoder_copies_json; /* It writes an unchanged JSON record as it was read, and needs no list of its fields. */
 };
 

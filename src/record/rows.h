@@ -21,6 +21,7 @@ struct row {
     const struct slice *problem_field;
     uint32_t first_field;
     uint32_t field_count;
+    uint32_t context; /* The decoder's, just before `raw`. */
     uint32_t partition;
     uint32_t end; /* Of its bytes in the encoder's output. */
     bool is_json; /* `raw` is one JSON value. */
@@ -39,6 +40,7 @@ struct rows {
     struct plan *plan;
     size_t count;
     size_t capacity;
+    uint32_t context; /* See struct cut. It is that of the data given to decode(), which keeps it up. */
     struct row row[ROWS_MAX];
     struct buf cells;  /* struct value: plan->slot_count for each row. */
     struct buf fields; /* struct field: the listed ones, with room after each row's for the plan's assignments. */
@@ -83,7 +85,7 @@ ALWAYS_INLINE struct row *row_begin(struct rows *rows)
 {
     struct row *row = &rows->row[rows->count++];
 
-    *row = (struct row){.first_field = (uint32_t)BUF_COUNT(&rows->fields, struct field)};
+    *row = (struct row){.first_field = (uint32_t)BUF_COUNT(&rows->fields, struct field), .context = rows->context};
     return row;
 }
 

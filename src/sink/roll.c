@@ -98,7 +98,7 @@ int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct erro
         map_remove(&sink->by_key, part_lookup_key(part));
         sink->next_id++;
         if (sink->config.encoder->add_footer)
-            sink->config.encoder->add_footer(part->records, &footer);
+            sink->config.encoder->add_footer(sink->config.format_options, part->records, &footer);
     }
     if (!part->name || sink->text.failed || footer.failed)
         return error_memory(err);

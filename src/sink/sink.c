@@ -106,6 +106,10 @@ static int add_records(struct sink *sink, struct part *part, struct run *run, un
     const size_t held = tail_length(&part->tail);
     const uint64_t room =
         compressed ? room_below(sink->piece_size, held) : room_below(rolling->size, part->stored + held);
+    const size_t unwanted = part->records == 0 ? sink->config.encoder->separator_len : 0;
+
+    run->bytes = slice_from(run->bytes, unwanted);
+
     const struct run front = take_front(run, room_below(rolling->count, part->records), room);
     int full = !compressed && front.bytes.len >= room;
 

@@ -22,6 +22,7 @@ struct rolling {
 struct sink_config {
     const struct template *name; /* Below the root. */
     const struct encoder *encoder;
+    const struct format_options *format_options;
     const struct codec *codec; /* Or NULL. */
     int level;
     struct rolling rolling;

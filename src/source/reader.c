@@ -11,6 +11,8 @@ void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, c
     byte_stream_done(&r->stream);
     r->input = input;
     r->config = config;
+    if (!input->preamble.options)
+        input->preamble.options = config->format_options;
     r->stream = (struct byte_stream){.raw = raw, .memory = config->memory / 2};
     r->position = (struct position){0};
     r->pending.len = r->start = 0;
@@ -90,6 +92,7 @@ static void jump(struct reader *r, uint64_t offset)
 static void arrive(struct reader *r, const struct position *position)
 {
     r->position = *position;
+    r->cut.context = position->context;
     r->begun = position->offset > 0;
 }
 
@@ -154,6 +157,7 @@ static int begin(struct reader *r, struct error *err)
         const int result = decoder->begin ? decoder->begin(&b, preamble, err) : 0;
         if (result == 0) {
             r->position.lines = scanner()->count((struct slice){b.data.ptr, b.used}, preamble->line_end);
+            r->position.context = r->cut.context = b.context;
             pass(r, mark + b.used);
             return r->begun = true;
         }
@@ -188,6 +192,7 @@ static void describe(struct reader *r, enum block_kind kind, struct block *block
     block->mark = MARK_NONE;
     block->offset = r->position.offset;
     block->line = r->position.lines + 1;
+    block->context = r->position.context;
     block->line_count = 0;
     block->record_count = r->cut.records;
     block->has_crlf = block->input_exhausted = false;
@@ -206,6 +211,7 @@ static void emit(struct reader *r, enum block_kind kind, size_t len, struct bloc
     block->line_count =
         line_end == '\n' ? scanner()->count_lines(bytes, &block->has_crlf) : scanner()->count(bytes, line_end);
     r->position.lines += block->line_count;
+    r->position.context = r->cut.context;
     pass(r, len);
     block->end = r->position;
     buf_add(&block->data, swap ? unread(r) : bytes);
@@ -214,7 +220,8 @@ static void emit(struct reader *r, enum block_kind kind, size_t len, struct bloc
         block->data.len = len;
         r->start = 0;
     }
-    r->cut = (struct cut){.state = kind == BLOCK_RECORDS || kind == BLOCK_OVERSIZE_LAST ? 0 : r->cut.state};
+    r->cut = (struct cut){.state = kind == BLOCK_RECORDS || kind == BLOCK_OVERSIZE_LAST ? 0 : r->cut.state,
+                          .context = r->cut.context};
 }
 
 static size_t cut_within(struct reader *r, size_t window, size_t limit)
@@ -260,6 +267,17 @@ static int emit_unended(struct reader *r, struct block *block)
     return SOURCE_BLOCK;
 }
 
+static int end_input(struct reader *r, struct block *block, struct error *err)
+{
+    const struct decoder *decoder = format_decoder(r->input->format);
+    const char *problem =
+        decoder->check_end ? decoder->check_end(&r->input->preamble, r->cut.context, unread(r)) : NULL;
+
+    if (problem && r->position.unended == UNENDED_NOTHING)
+        return error_set(err, -EILSEQ, "after line %ju: %s", r->position.lines, problem);
+    return unread(r).len > 0 ? emit_unended(r, block) : SOURCE_ENDED;
+}
+
 static int next_records(struct reader *r, struct demand demand, struct block *block, struct error *err)
 {
     /* No window is larger, so no record past the limit is ever found whole, whatever the size of blocks. */
@@ -282,7 +300,7 @@ static int next_records(struct reader *r, struct demand demand, struct block *bl
         if (filled == 0 && !r->stream.complete)
             return SOURCE_IDLE;
         if (filled == 0)
-            return unread(r).len > 0 ? emit_unended(r, block) : SOURCE_ENDED;
+            return end_input(r, block, err);
         if (window == window_max) {
             r->in_oversize = true;
             return next_oversize(r, demand, block, err);

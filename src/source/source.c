@@ -42,6 +42,7 @@ void input_pack_place(const struct input *input, const struct position *position
     pack_number(out, position->head_hash);
     pack_number(out, position->tail_hash);
     pack_number(out, position->unended);
+    pack_number(out, position->context);
     pack_bytes(out, slice_of(input->format->name));
     pack_number(out, (unsigned char)input->preamble.line_end);
     pack_bytes(out, buf_slice(&input->preamble.state));
@@ -56,6 +57,7 @@ void input_unpack_place(struct input *input, struct position *ret, struct unpack
     ret->head_hash = unpack_number(u);
     ret->tail_hash = unpack_number(u);
     ret->unended = (enum unended)unpack_number(u);
+    ret->context = (uint32_t)unpack_number(u);
     input->format = format_by_word(unpack_bytes(u));
     u->bad |= !input->format;
     input->preamble.line_end = (char)unpack_number(u);

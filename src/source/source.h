@@ -26,6 +26,7 @@ struct position {
     uint64_t head_hash;
     uint64_t tail_hash;
     enum unended unended;
+    uint32_t context; /* See struct cut. */
 };
 
 /* One file or stream. It does not change while any of its blocks is on its way. */
@@ -58,6 +59,7 @@ struct block {
     enum mark mark;
     uint64_t offset; /* Of the first byte. */
     uint64_t line;
+    uint32_t context;
     size_t line_count;
     size_t record_count; /* Only where the demand had a limit. */
     bool has_crlf;
@@ -88,6 +90,7 @@ struct own_files {
 struct source_config {
     const struct settings *settings;
     const struct format *format; /* Or NULL, to go by names. */
+    const struct format_options *format_options;
     struct own_files own;
     size_t max_record;
     size_t memory;

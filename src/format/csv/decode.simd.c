@@ -56,7 +56,7 @@ ALWAYS_INLINE struct marks scan(struct csv_dialect dialect, const char *p, size_
 static size_t cut(const struct preamble *preamble, struct slice data, size_t limit, struct cut *progress)
 {
     const struct csv_dialect dialect = csv_dialect_of(preamble);
-    unsigned state = progress->state;
+    unsigned state = (unsigned)progress->state;
     size_t end = 0;
 
     for (size_t i = progress->scanned; i < data.len; i += CHUNK) {
