@@ -71,6 +71,13 @@ static inline void buf_swap(struct buf *a, struct buf *b)
 #define BUF_COUNT(b, type) ((b)->len / sizeof(type))
 #define BUF_PUSH(b, item) buf_append(b, &(item), sizeof(__typeof__(item)))
 
+/* Visits an array of pointers, which must not grow meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here.
+#define FOR_EACH_POINTER(type, each, b) \
+    for (type * each, **each##_at = BUF_ITEMS(b, type *); \
+         each##_at && (char *)each##_at < (b)->ptr + (b)->len && (each = *each##_at, true); each##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 void buf_add_number(struct buf *b, uint64_t number, unsigned min_digits);
 void buf_printf(struct buf *b, const char *format, ...) PRINTF(2);
 void buf_add_base64(struct buf *b, struct slice bytes);

@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -55,7 +56,7 @@ int fs_stat(int dir_fd, const char *path, int flags, struct file_facts *ret)
 {
     struct statx st;
 
-    if (statx(dir_fd, path, flags | (*path ? 0 : AT_EMPTY_PATH), STATX_BASIC_STATS, &st) < 0)
+    if (statx(dir_fd, path, flags | (*path ? 0 : AT_EMPTY_PATH), STATX_BASIC_STATS | STATX_BTIME, &st) < 0)
         return status_of(-1);
     *ret = (struct file_facts){
         .device = makedev(st.stx_dev_major, st.stx_dev_minor),
@@ -63,6 +64,7 @@ int fs_stat(int dir_fd, const char *path, int flags, struct file_facts *ret)
         .size = st.stx_size,
         .modified_ns = nanoseconds(st.stx_mtime),
         .changed_ns = nanoseconds(st.stx_ctime),
+        .born_ns = st.stx_mask & STATX_BTIME ? nanoseconds(st.stx_btime) : 0,
         .mode = st.stx_mode,
         .links = st.stx_nlink,
     };
@@ -143,6 +145,18 @@ ssize_t fs_splice(int pipe_fd, int file_fd, uint64_t offset, size_t len)
     off64_t at = (off64_t)offset;
 
     return count_of(TEMP_FAILURE_RETRY(splice(pipe_fd, NULL, file_fd, &at, len, SPLICE_F_NONBLOCK)));
+}
+
+int fs_rewind(int fd)
+{
+    return status_of(lseek(fd, 0, SEEK_SET));
+}
+
+uint64_t fs_next_data(int fd, uint64_t offset)
+{
+    const off_t data = lseek(fd, (off_t)offset, SEEK_DATA);
+
+    return data < 0 ? offset : (uint64_t)data;
 }
 
 int fs_read_small_file(const char *path, struct buf *out)
@@ -276,6 +290,24 @@ int fs_rename_new(int from_dir, const char *from, int to_dir, const char *to)
         return r;
     r = fs_sync(to_dir);
     return r < 0 ? r : fs_remove(from_dir, from);
+}
+
+int fs_copy_file(int from_dir, const char *from, int to_dir, const char *to)
+{
+    AUTO_CLOSE int source = fs_open(from_dir, from, O_RDONLY);
+    AUTO_CLOSE int target = source < 0 ? source : fs_open(to_dir, to, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    struct stat st;
+    ssize_t count;
+
+    if (target < 0)
+        return target;
+    if (fstat(source, &st) < 0 || fchmod(target, st.st_mode & 0777) < 0)
+        return status_of(-1);
+    while ((count = TEMP_FAILURE_RETRY(sendfile(target, source, NULL, 64 * MIB))) > 0)
+        continue;
+    if (count < 0 || futimens(target, (struct timespec[]){st.st_atim, st.st_mtim}) < 0)
+        return status_of(-1);
+    return fs_sync(target);
 }
 
 int fs_remove(int dir_fd, const char *name)

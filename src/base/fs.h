@@ -17,6 +17,7 @@ struct file_facts {
     uint64_t size;
     uint64_t modified_ns;
     uint64_t changed_ns;
+    uint64_t born_ns; /* Or 0. */
     uint32_t mode;
     uint32_t links;
 };
@@ -60,6 +61,9 @@ ssize_t fs_read_at(int fd, void *to, size_t len, uint64_t offset);
 /* Moves bytes from a pipe to a file in one step, or returns -EAGAIN. */
 ssize_t fs_splice(int pipe_fd, int file_fd, uint64_t offset, size_t len);
 
+int fs_rewind(int fd);
+/* Where the hole at this offset ends, or the offset itself. */
+uint64_t fs_next_data(int fd, uint64_t offset);
 int fs_read_small_file(const char *path, struct buf *out);
 int fs_write(int fd, struct slice bytes);
 int fs_write_at(int fd, struct slice bytes, uint64_t offset);
@@ -79,6 +83,8 @@ int fs_rename(int from_dir, const char *from, int to_dir, const char *to);
 /* Returns -EEXIST if `to` is another file. Safe to call again after a crash, also where the file system needs a link
  * and an unlink for it. */
 int fs_rename_new(int from_dir, const char *from, int to_dir, const char *to);
+/* Makes a durable copy with the same mode and modification time, replacing any file of that name. */
+int fs_copy_file(int from_dir, const char *from, int to_dir, const char *to);
 /* A file that is already gone counts as removed. */
 int fs_remove(int dir_fd, const char *name);
 int fs_remove_folder(int dir_fd, const char *name);

@@ -9,9 +9,49 @@ static const struct option_row options[] = {
      .help = "A file, a folder, a glob, or - for standard input, which is the default."},
     {OPTION("input-format", input_format, OPTION_TEXT, "FORMAT"), .shapes_output = true,
      .help = "lines, jsonl, csv or tsv. By default each file's extension decides, and an unknown one means lines."},
-    {OPTION("on-error", on_error, OPTION_CHOICE, "reject|fail"), .preset = "reject",
-     .help = "Whether a bad record goes to ROOT/_rejects/ or stops the run."},
-    {OPTION("rate", rate, OPTION_NUMBER, "N"), .min = 1, .help = "Read at most N records a second, spread evenly."},
+    {OPTION("include", include, OPTION_TEXTS, "GLOB"),
+     .help = "Of a folder or an archive, read only files whose name matches. With a slash it is for the path below "
+             "the INPUT. May be repeated."},
+    {OPTION("exclude", exclude, OPTION_TEXTS, "GLOB"),
+     .help = "Pass over files and folders that match. May be repeated."},
+    {OPTION("match", match, OPTION_TEXT, "REGEX"), .help = "Read only files whose whole name matches."},
+    {OPTION("order", order, OPTION_CHOICE, "name|oldest"),
+     .help = "Read one file after another, by name or by modification time. The default is name, but followed files "
+             "take turns."},
+    {OPTION("start", start, OPTION_CHOICE, "beginning|end|new"), .preset = "beginning",
+     .help = "For the files that are there at the first start: read all of them, only what is added to them, or none "
+             "of them."},
+    {OPTION("on-error", on_error, OPTION_CHOICE, "reject|fail|reject-input"), .preset = "reject",
+     .help = "Whether a bad record goes to ROOT/_rejects/, stops the run, or takes all of its file to the rejects."},
+
+    {OPTION("follow", follow, OPTION_SWITCH, NULL), .section = "Live input",
+     .help = "Keep reading files as they grow, rotate and appear."},
+    {OPTION("watch", watch, OPTION_SWITCH, NULL),
+     .help = "Keep taking the files that arrive in a drop folder, each once its writer has finished."},
+    {OPTION("settle", settle, OPTION_DURATION, "TIME"), .preset = "5s",
+     .help = "An arrival or a rotated log that has been quiet this long is finished."},
+    {OPTION("move-input-to", move_input_to, OPTION_TEXT, "DIR"),
+     .help = "Move each input here once all of it is published."},
+    {OPTION("delete-input", delete_input, OPTION_SWITCH, NULL),
+     .help = "Delete each input once all of it is published."},
+
+    {OPTION("multiline-start", multiline_start, OPTION_TEXT, "REGEX"), .section = "Records of several lines",
+     .help = "A line that matches starts a record, and others continue it."},
+    {OPTION("multiline-continue", multiline_continue, OPTION_TEXT, "REGEX"),
+     .help = "A line that matches continues a record."},
+    {OPTION("multiline-prefix", multiline_prefix, OPTION_ESCAPED, "TEXT"), .min = 1,
+     .help = "A line that begins so, as with \\t, continues a record."},
+    {OPTION("multiline-join", multiline_join, OPTION_ESCAPED, "TEXT"),
+     .help = "What goes between the lines. The default is \\n."},
+    {OPTION("multiline-timeout", multiline_timeout, OPTION_DURATION, "TIME"), .preset = "1s",
+     .help = "On live input, a record ends after this much silence."},
+
+    {OPTION("rate", rate, OPTION_NUMBER, "N"), .section = "Load", .min = 1,
+     .help = "Read at most N records a second, spread evenly."},
+    {OPTION("adaptive", adaptive, OPTION_SWITCH, NULL),
+     .help = "Begin at --rate, then slow down when commits take longer, and speed up when they do not."},
+    {OPTION("max-in-flight", max_in_flight, OPTION_NUMBER, "N"), .min = 1,
+     .help = "Have at most N records on their way to a commit."},
 
     {OPTION("output", output, OPTION_TEXT, "TEMPLATE"), .section = "Output", .letter = 'o',
      .help = "Where records land: a path with placeholders, or - for standard output."},
@@ -21,9 +61,12 @@ static const struct option_row options[] = {
      .help = "gzip, zstd or none. By default the output's extension decides."},
     {OPTION("level", level, OPTION_NUMBER, "N"), .min = 1, .max = 99,
      .help = "The compression level: 1 to 9 for gzip, 1 to 19 for zstd. The default is 1, the fastest."},
-    {OPTION("if-exists", if_exists, OPTION_CHOICE, "fail|number|overwrite"),
+    {OPTION("if-exists", if_exists, OPTION_CHOICE, "fail|number|overwrite|append"),
      .help = "What to do when a name is taken. The default is number for a name with placeholders but no {id}, and "
              "otherwise fail."},
+    {OPTION("in-place", in_place, OPTION_SWITCH, NULL),
+     .help =
+         "Grow each file under its final name, so that tail -F works. Otherwise a file appears only when it is whole."},
     {OPTION("worker", worker, OPTION_TEXT, "NAME"), .help = "The value of {worker}. The default is the host name."},
 
     {OPTION("fields", fields, OPTION_NAMES, "NAME,..."), .section = "Fields", .shapes_output = true,
@@ -41,9 +84,9 @@ static const struct option_row options[] = {
      .help = "End a file once it holds this many bytes. With {id} in the name the default is 128M. 0 means never."},
     {OPTION("roll-count", roll_count, OPTION_NUMBER, "N"), .help = "End a file after N records."},
     {OPTION("roll-time", roll_time, OPTION_DURATION, "TIME"),
-     .help =
-         "End a file this long after its first record. With {id} in the name and a pipe as input the default is 5m. "
-         "0 means never."},
+     .help = "End a file this long after its first record. With {id} in the name and a pipe or live input, the default "
+             "is 5m. "
+             "0 means never."},
     {OPTION("roll-idle", roll_idle, OPTION_DURATION, "TIME"), .help = "End a file this long after its last record."},
 
     {OPTION("commit-interval", commit_interval, OPTION_DURATION, "TIME"), .section = "Resources", .preset = "1s",

@@ -139,6 +139,37 @@ static int add_names(struct settings *s, const struct option_row *option, const 
     }
 }
 
+static int set_escaped(struct settings *s, const struct option_row *option, const char *value, struct error *err)
+{
+    char *const text = arena_alloc(&s->texts, strlen(value) + 1);
+    char *out = text;
+
+    if (!text)
+        return error_memory(err);
+    for (const char *p = value; *p; p++) {
+        const char *letter = *p == '\\' && p[1] ? strchr("t\tn\nr\r\\\\", p[1]) : NULL;
+        const bool is_hex = *p == '\\' && p[1] == 'x' && strspn(p + 2, "0123456789abcdefABCDEF") >= 2;
+
+        if (is_hex) {
+            *out++ = (char)strtoul((char[]){p[2], p[3], '\0'}, NULL, 16);
+            p += 3;
+        } else if (letter && *letter > ' ') {
+            *out++ = letter[1];
+            p++;
+        } else {
+            *out++ = *p;
+        }
+    }
+    *out = '\0';
+
+    const size_t len = (size_t)(out - text);
+    if (strlen(text) < len || len < option->min || (option->max > 0 && len > option->max))
+        return error_usage(err, "--%s cannot be \"%s\"; it takes %s", option->name, value,
+                           option->max == 1 ? "one byte" : "text without NULs");
+    *(const char **)field_of(s, option) = text;
+    return 0;
+}
+
 static int store(struct settings *s, const struct option_row *option, const char *value, struct error *err)
 {
     switch (option->type) {
@@ -147,6 +178,8 @@ static int store(struct settings *s, const struct option_row *option, const char
             return error_usage(err, "--%s is empty; it takes %s", option->name, option->argument);
         *(const char **)field_of(s, option) = arena_copy(&s->texts, slice_of(value)).ptr;
         return s->texts.failed ? error_memory(err) : 0;
+    case OPTION_ESCAPED:
+        return set_escaped(s, option, value, err);
     case OPTION_TEXTS:
         return settings_add(s, option, slice_of(value), err);
     case OPTION_NAMES:
@@ -213,7 +246,7 @@ void settings_describe(const struct settings *s, const struct option_row *option
 
     if (!settings_has(s, option))
         return;
-    if (option->type == OPTION_TEXT) {
+    if (option->type == OPTION_TEXT || option->type == OPTION_ESCAPED) {
         buf_add_text(out, *(const char *const *)field);
     } else if (option->type == OPTION_TEXTS || option->type == OPTION_NAMES) {
         const struct text_list *list = field;

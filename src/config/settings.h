@@ -16,11 +16,22 @@ struct text_list {
 enum if_exists {
     IF_EXISTS_FAIL,
     IF_EXISTS_NUMBER,
-    IF_EXISTS_OVERWRITE
+    IF_EXISTS_OVERWRITE,
+    IF_EXISTS_APPEND
 };
 enum on_error {
     ON_ERROR_REJECT,
-    ON_ERROR_FAIL
+    ON_ERROR_FAIL,
+    ON_ERROR_REJECT_INPUT
+};
+enum start {
+    START_BEGINNING,
+    START_END,
+    START_NEW
+};
+enum order {
+    ORDER_NAME,
+    ORDER_OLDEST
 };
 
 #define OPTIONS_MAX 128
@@ -29,6 +40,24 @@ enum on_error {
 struct settings {
     struct text_list inputs;
     const char *input_format;
+    struct text_list include;
+    struct text_list exclude;
+    const char *match;
+    uint64_t order;
+    uint64_t start;
+    uint64_t follow;
+    uint64_t watch;
+    uint64_t settle;
+    const char *move_input_to;
+    uint64_t delete_input;
+    const char *multiline_start;
+    const char *multiline_continue;
+    const char *multiline_prefix;
+    const char *multiline_join;
+    uint64_t multiline_timeout;
+    uint64_t adaptive;
+    uint64_t max_in_flight;
+    uint64_t in_place;
     const char *output;
     const char *format;
     const char *compress;
@@ -58,8 +87,9 @@ struct settings {
 
 enum option_type {
     OPTION_TEXT,
-    OPTION_TEXTS, /* Each use adds one. */
-    OPTION_NAMES, /* Each use adds some, with commas between them. */
+    OPTION_ESCAPED, /* Text that may be empty, with \t, \n, \r, \xHH and \\. */
+    OPTION_TEXTS,   /* Each use adds one. */
+    OPTION_NAMES,   /* Each use adds some, with commas between them. */
     OPTION_CHOICE,
     OPTION_NUMBER,
     OPTION_SIZE,

@@ -100,6 +100,9 @@ static int open_sink(struct attempt *a, struct error *err)
     const struct job *job = a->job;
     const struct state *state = &a->run->state;
 
+    if (job->in_place && format_encoder(job->format)->add_footer)
+        return error_usage(err, "a %s file is not valid until it ends, so it cannot grow in place; write jsonl or csv",
+                           job->format->name);
     if (a->ledger) {
         a->stage = stage_new(state->stage.fd, state->stage.path.ptr);
         if (!a->stage)
@@ -107,7 +110,8 @@ static int open_sink(struct attempt *a, struct error *err)
         if (local_store_open(state->root_fd, job->root, state->stage.fd, &a->store, err) < 0)
             return error_code(err);
 
-        const struct publisher_config config = {a->store, a->stage, job->root, job->if_exists, job->names_recur};
+        const struct publisher_config config = {a->store,       a->stage,         job->root,
+                                                job->if_exists, job->names_recur, &a->control->reporter};
         if (publisher_open(&config, a->ledger, &a->publisher, err) < 0)
             return error_code(err);
     }
@@ -118,8 +122,14 @@ static int open_sink(struct attempt *a, struct error *err)
         .format_options = &job->format_options,
         .codec = job->codec,
         .level = job->level,
+        .in_place = job->in_place,
+        .appends = job->if_exists == IF_EXISTS_APPEND,
+        .ends_in_newline = !job->format->is_binary,
+        .store = a->store,
+        .root = job->root,
         .rolling = job->rolling,
         .rejects_rolling = job->rejects_rolling,
+        .rejects_end_with_input = job->settings->watch,
         .rejects_tag = job->tag,
         .memory = job->source.memory,
         .threads = job->threads,
@@ -144,6 +154,11 @@ static int check_terms(struct attempt *a, struct error *err)
                            a->run->state.stage.path.ptr);
     if (resumes_conversion && !was_stream && (a->source->is_stream || terms_compare(&a->terms, err) < 0))
         return error_set(err, -ERESTART, "the settings have changed");
+    if (terms_compare(&a->terms, err) == 0)
+        return 0;
+    /* A file that grows in place is whole at every commit. */
+    if (sink_end_where(a->sink, END_GROWING, 0, err) < 0)
+        return error_code(err);
     return sink_has_open_parts(a->sink) ? terms_compare(&a->terms, err) : 0;
 }
 
@@ -154,7 +169,8 @@ static enum reread reread_for(const struct attempt *a)
 
     if (job->is_conversion)
         return a->progress.phase == PHASE_IDLE ? REREAD_NEVER : REREAD_REFUSE;
-    if (job->if_exists != IF_EXISTS_OVERWRITE || !job->names_recur || a->progress.phase != PHASE_IDLE)
+    if (job->if_exists != IF_EXISTS_OVERWRITE || !job->names_recur || a->progress.phase != PHASE_IDLE ||
+        job->in_place || a->source->is_stream)
         return REREAD_NEVER;
     return job_has_file_per_input(job) ? REREAD_CHANGED : REREAD_ALL;
 }
@@ -180,8 +196,10 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
     *a = (struct attempt){.run = run, .job = job, .control = run->control};
     crew_init(&a->crew);
     shapes_init(&a->shapes, job);
+    pace_init(&a->pace, job->settings);
     commit_init(&a->commit, a);
-    if (source_open(&job->source, &a->source, err) < 0 || job_meet_source(job, a->source, err) < 0)
+    if (source_open(&job->source, &a->source, err) < 0 ||
+        job_meet_source(job, a->source, job->to_stdout || !state_exists(job), err) < 0)
         return error_code(err);
     run->is_stream = a->source->is_stream;
     if ((!job->to_stdout && open_ledger(a, err) < 0) ||
@@ -190,12 +208,13 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
         return error_code(err);
     greet(a);
     a->commit.saved_phase = a->progress.phase;
-    return commit_now(&a->commit, 0, err);
+    return commit_now(&a->commit, 0, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
 }
 
 int attempt_finish(struct attempt *a, struct error *err)
 {
-    if (sink_tick(a->sink, 0, err) < 0 || sink_end_all(a->sink, 0, err) < 0)
+    if (sink_tick(a->sink, 0, err) < 0 ||
+        sink_end_where(a->sink, a->job->settings->watch ? END_OF_WATCH : END_OF_RUN, 0, err) < 0)
         return error_code(err);
     if (a->progress.phase == PHASE_IDLE && sink_sealed_count(a->sink) == 0)
         return commit_now(&a->commit, 0, err);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/commit.h"
+#include "engine/pace.h"
 #include "engine/shapes.h"
 #include "engine/state.h"
 #include "engine/terms.h"
@@ -53,6 +54,8 @@ struct attempt {
     struct shapes shapes;
     struct terms terms;
     struct progress progress;
+    struct pace pace;
+    uint64_t paced_records; /* That have landed. */
     struct commit commit;
 };
 

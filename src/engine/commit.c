@@ -1,5 +1,6 @@
 #include "engine/attempt.h"
 
+#include "base/clock.h"
 #include "base/thread.h"
 
 void commit_init(struct commit *c, struct attempt *attempt)
@@ -51,8 +52,14 @@ static int gather(struct commit *c, unsigned thread, struct error *err)
 
     sync_set_done(&c->unsynced);
     sync_set_init(&c->unsynced, a->run->state.stage.fd);
-    if ((a->publisher && publisher_save(a->publisher, t, err) < 0) || sink_save(a->sink, t, thread, err) < 0 ||
-        a->source->ops->save(a->source, &(struct source_commit){t, &c->unsynced, &c->retired}, err) < 0)
+    c->began_ms = steady_ms();
+    c->paced_records = a->paced_records;
+    if ((a->publisher && publisher_save(a->publisher, t, err) < 0) || sink_save(a->sink, t, thread, err) < 0)
+        return error_code(err);
+
+    struct source_commit for_source = {.transaction = t, .unsynced = &c->unsynced, .retired = &c->retired};
+    sink_part_numbers(a->sink, &for_source.oldest_open_part, &for_source.next_part);
+    if (a->source->ops->save(a->source, &for_source, err) < 0)
         return error_code(err);
     shapes_save(&a->shapes, t);
     if (a->stage && stage_hand_over(a->stage, &c->unsynced, &c->retired, err) < 0)
@@ -86,6 +93,8 @@ static int act(struct commit *c, struct error *err)
             r = error_system(err, removed, "cannot remove %s/%s", state->stage.path.ptr, name);
     }
     c->retired.len = 0;
+    if (r == 0 && a->source->ops->published)
+        a->source->ops->published(a->source);
     return r;
 }
 
@@ -106,7 +115,9 @@ static int carry_out(struct commit *c, struct error *err)
         a->run->paused = false;
         report(&a->control->reporter, "there is room again, so the run goes on");
     }
-    return a->ledger ? act(c, err) : 0;
+    const int r = a->ledger ? act(c, err) : 0;
+    pace_note_commit(&a->pace, c->paced_records, steady_ms() - c->began_ms);
+    return r;
 }
 
 static void *carry_out_in_background(void *context)
@@ -123,6 +134,8 @@ static int start(struct commit *c, unsigned thread, bool may_overlap, struct err
 {
     const int r = await(c, err) < 0 ? error_code(err) : gather(c, thread, err);
 
+    if (r == 0)
+        pace_note_commit(&c->attempt->pace, c->paced_records, 0);
     if (r <= 0)
         return r;
     c->finished = false;
@@ -148,7 +161,7 @@ int commit_end_of_run(struct commit *c, struct error *err)
     if (!a->ledger)
         return 0;
     publisher_end_run(a->publisher, &c->transaction);
-    if (job_has_file_per_input(a->job))
+    if (job_has_file_per_input(a->job) && !sink_has_open_parts(a->sink))
         transaction_remove_all(&c->transaction, ENTRY_SHAPE);
     a->progress = (struct progress){.commit = finished.commit};
 

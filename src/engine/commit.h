@@ -26,6 +26,8 @@ struct commit {
     uint64_t number;
     uint64_t written;
     uint64_t rejected;
+    uint64_t paced_records;
+    int64_t began_ms;
     unsigned saved_phase;
 
     pthread_t thread;

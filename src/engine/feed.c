@@ -5,18 +5,16 @@
 #define SAMPLE_RECORDS 4096
 #define SAMPLE_BYTES (4 * MIB)
 #define SAMPLE_WAIT_MS 1000
-/* Under --rate a block is this much of a second. */
-#define BLOCKS_PER_SECOND 100
-#define CATCH_UP_MS 20.0
 
 struct held_load {
     struct load load;
     struct held_load *next;
 };
 
-void feed_init(struct feed *feed, const struct job *job, struct source *source, struct shapes *shapes)
+void feed_init(struct feed *feed, const struct job *job, struct source *source, struct shapes *shapes,
+               struct pace *pace)
 {
-    *feed = (struct feed){.job = job, .source = source, .shapes = shapes};
+    *feed = (struct feed){.job = job, .source = source, .shapes = shapes, .pace = pace};
 }
 
 static void release_held(struct feed *feed, struct load *into)
@@ -38,16 +36,18 @@ void feed_done(struct feed *feed)
 
 static int read_load(struct feed *feed, size_t block_size, struct load *load, struct error *err)
 {
-    const uint64_t rate = feed->job->settings->rate;
-    const struct demand demand = {block_size, rate ? MAX(rate / BLOCKS_PER_SECOND, 1) : NO_LIMIT};
+    const struct demand demand = {block_size, pace_block_limit(feed->pace)};
     const int r = feed->source->ops->next(feed->source, demand, &load->block, err);
 
     feed->wait_fd = feed->source->wait_fd;
-    feed->wake_at = NEVER;
+    feed->wake_at = feed->source->wake_at;
     if (r != SOURCE_BLOCK)
         return r;
     load->shape = shape_for(feed->shapes, load->block.input);
-    return load->shape && !load->block.data.failed ? r : error_memory(err);
+    if (!load->shape || load->block.data.failed)
+        return error_memory(err);
+    shapes_note_read(feed->shapes, load->shape, load->block.mark);
+    return r;
 }
 
 static bool needs_sample(const struct feed *feed, const struct load *load)
@@ -86,7 +86,7 @@ static int gather_sample(struct feed *feed, size_t block_size, struct error *err
     while (feed->sample.records > 0 && feed->held_bytes < 2 * SAMPLE_BYTES) {
         const int r = feed->has_incoming ? SOURCE_BLOCK : read_load(feed, block_size, &feed->incoming, err);
 
-        feed->wake_at = feed->sample_until;
+        feed->wake_at = MIN(feed->wake_at, feed->sample_until);
         if (r < 0 || (r == SOURCE_IDLE && steady_ms() < feed->sample_until))
             return r;
         feed->has_incoming = r == SOURCE_BLOCK;
@@ -94,6 +94,8 @@ static int gather_sample(struct feed *feed, size_t block_size, struct error *err
             break;
         if (hold_incoming(feed, err) < 0)
             return error_code(err);
+        if (feed->sampling->group != 0 && feed->last_held->load.block.mark == MARK_GROUP_END)
+            break;
     }
     feed->sampling->sampled = shape_width(feed->shapes, feed->sampling) > 0;
     feed->sampling = NULL;
@@ -135,19 +137,25 @@ static int next_unpaced(struct feed *feed, size_t block_size, struct load *load,
 
 int feed_next(struct feed *feed, size_t block_size, struct load *load, struct error *err)
 {
-    const uint64_t rate = feed->source->winding_down ? 0 : feed->job->settings->rate;
-    const double now = rate ? (double)steady_ms() : 0;
+    struct source *source = feed->source;
 
-    if (rate && now < feed->due_ms) {
-        feed->wait_fd = -1;
-        feed->wake_at = (int64_t)feed->due_ms + 1;
+    if (!source->winding_down && !pace_allows(feed->pace, &feed->wake_at)) {
+        const bool attends = source->is_stream && source->ops->attend;
+
+        if (attends && source->ops->attend(source, err) < 0)
+            return error_code(err);
+        feed->wait_fd = attends ? source->wait_fd : -1;
+        feed->wake_at = attends ? MIN(feed->wake_at, source->wake_at) : feed->wake_at;
         return SOURCE_IDLE;
     }
 
     const int r = next_unpaced(feed, block_size, load, err);
-    if (r == SOURCE_BLOCK && rate)
-        feed->due_ms = (feed->due_ms < now - CATCH_UP_MS ? now : feed->due_ms) +
-                       (double)load->block.record_count * 1000 / (double)rate;
+    if (r != SOURCE_BLOCK)
+        return r;
+
+    if (load->block.is_trial || load->block.kind == BLOCK_OVERSIZE_FIRST || load->block.kind == BLOCK_OVERSIZE_MORE)
+        load->block.record_count = 0;
+    pace_note_block(feed->pace, load->block.record_count);
     return r;
 }
 
@@ -164,13 +172,16 @@ int feed_survey(const struct job *job, struct shapes *shapes, const atomic_bool 
     int r = source_open(&config, &source, err);
     if (r == 0)
         r = source->ops->resume(source, &(struct resumption){.is_first_run = true}, err);
-    while (r == 0 && !*stop &&
-           (r = source->ops->next(source, (struct demand){MIB, NO_LIMIT}, &block, err)) == SOURCE_BLOCK) {
-        struct shape *shape = shape_for(shapes, block.input);
+    while (r >= 0 && r != SOURCE_ENDED && !*stop) {
+        r = source->ops->next(source, (struct demand){MIB, NO_LIMIT}, &block, err);
+        if (r != SOURCE_BLOCK || block.kind == BLOCK_OVERSIZE_FIRST || block.kind == BLOCK_OVERSIZE_MORE)
+            continue;
 
+        struct shape *shape = shape_for(shapes, block.input);
         r = shape ? 0 : error_memory(err);
         if (r == 0 && block.kind == BLOCK_RECORDS && block.data.len > 0)
             r = shape_learn(shapes, shape, block.input, buf_slice(&block.data), block.context, &everything, err);
+        source->ops->landed(source, &block);
     }
     buf_done(&block.data);
     source_close(source);

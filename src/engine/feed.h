@@ -1,7 +1,8 @@
 /* The feed stands between the source and the workers. It holds a table's first blocks back until their keys are known,
- * and it keeps to --rate. One thread uses it at a time. */
+ * and it keeps to the pace. One thread uses it at a time. */
 #pragma once
 
+#include "engine/pace.h"
 #include "engine/shapes.h"
 
 struct load {
@@ -13,6 +14,7 @@ struct feed {
     const struct job *job;
     struct source *source;
     struct shapes *shapes;
+    struct pace *pace;
 
     struct held_load *first_held;
     struct held_load *last_held;
@@ -23,14 +25,13 @@ struct feed {
     size_t held_bytes;
     int64_t sample_until;
 
-    double due_ms;
-
     /* After SOURCE_IDLE: what to wait for. */
     int wait_fd;
     int64_t wake_at;
 };
 
-void feed_init(struct feed *feed, const struct job *job, struct source *source, struct shapes *shapes);
+void feed_init(struct feed *feed, const struct job *job, struct source *source, struct shapes *shapes,
+               struct pace *pace);
 /* Returns an enum source_result. */
 int feed_next(struct feed *feed, size_t block_size, struct load *load, struct error *err);
 void feed_done(struct feed *feed);

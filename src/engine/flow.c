@@ -152,7 +152,9 @@ static int next_load(struct flow *f, size_t block_size, struct load *load, struc
     if (f->attempt->control->stop && !source->winding_down) {
         if (!source->is_stream)
             return 0;
-        source->ops->wind_down(source);
+        source->winding_down = true;
+        if (source->ops->wind_down)
+            source->ops->wind_down(source);
     }
     return feed_next(&f->feed, block_size, load, err);
 }
@@ -275,7 +277,7 @@ int flow_run(struct attempt *attempt, struct error *err)
     };
 
     f.late_key = landing_late_key(&f.landing);
-    feed_init(&f.feed, job, attempt->source, &attempt->shapes);
+    feed_init(&f.feed, job, attempt->source, &attempt->shapes, &attempt->pace);
     field_watch_init(&f.watch);
 
     const int r = f.workers && f.slots ? run_workers(&f, err) : error_memory(err);

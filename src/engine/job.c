@@ -138,65 +138,15 @@ int job_open(struct job *job, const struct settings *settings, const struct repo
     job->format_options.settings = settings;
     job->source.format_options = job->selection.format_options = &job->format_options;
     if (job_open_output(job, err) < 0 || settle_resources(job, err) < 0 || settle_selection(job, err) < 0 ||
-        (settings->input_format &&
-         format_by_name(settings->input_format, "input-format", &job->source.format, err) < 0))
+        job_open_input(job, err) < 0)
         return error_code(err);
     return job->arena.failed ? error_memory(err) : 0;
 }
 
-struct meeting {
-    struct job *job;
-    const struct plan *plan;
-    const struct format *format;
-};
-
-static int meet_input(void *context, const struct input *input, struct error *err)
-{
-    struct meeting *m = context;
-    const char *only = input->format->only_field;
-    const char *shown = strcmp(input->names.shown, "-") == 0 ? "standard input" : input->names.shown;
-    const struct slice unsupported = format_split_name(input->names.name).unsupported;
-
-    if (unsupported.len > 0 && !m->job->source.format)
-        return error_usage(err,
-                           "%s: tailrace cannot read .%.*s files; if it holds lines, jsonl, csv or tsv, say so with "
-                           "--input-format",
-                           shown, SLICE_ARG(unsupported));
-    for (size_t i = 0; only && i < m->plan->asked_count; i++) {
-        if (strcmp(m->plan->slot_names[i].ptr, only) != 0)
-            return error_usage(err,
-                               "%s is read as %s, whose only field is %s, so it has no \"%s\"; name its format with "
-                               "--input-format",
-                               shown, input->format->name, only, m->plan->slot_names[i].ptr);
-    }
-    if (m->job->format_follows_input && m->format && m->format != input->format)
-        return error_usage(
-            err, "the inputs are both %s and %s, and the output's name shows no format; choose one with --format",
-            m->format->name, input->format->name);
-    m->format = input->format;
-    return 0;
-}
-
-int job_meet_source(struct job *job, struct source *source, struct error *err)
-{
-    struct plan *plan = plan_new(&job->selection, NULL);
-    struct meeting meeting = {.job = job, .plan = plan, .format = job->source.format};
-    const bool drops_all = plan && !plan->open && plan->column_count == 0;
-    const int r = plan ? source->ops->preview(source, meet_input, &meeting, err) : error_memory(err);
-
-    plan_release(plan);
-    if (r < 0)
-        return r;
-    if (drops_all)
-        return error_usage(err, "--drop leaves none of --fields; keep at least one");
-    if (job->format_follows_input)
-        job->format = meeting.format;
-    job_settle_rolling(job, source->is_stream);
-    return 0;
-}
-
 void job_done(struct job *job)
 {
+    plan_release(job->asking);
+    multiline_done(&job->multiline);
     zone_free(job->zone);
     arena_done(&job->arena);
 }

@@ -4,6 +4,7 @@
  *   job_open -> job_meet_source -> job_done */
 #pragma once
 
+#include "format/multiline.h"
 #include "sink/sink.h"
 #include "source/source.h"
 
@@ -13,7 +14,8 @@ struct job {
     const struct settings *settings;
     bool to_stdout;
     bool is_conversion; /* One fixed name, which takes all of the input and leaves no state. */
-    const char *root;   /* "" or ends in a slash. */
+    bool in_place;
+    const char *root; /* "" or ends in a slash. */
     struct template name;
     char tag[JOB_TAG_LEN + 1];        /* Names this pipeline's folder in the root. */
     char ledger_tag[JOB_TAG_LEN + 1]; /* And that in --state, which several roots may share. */
@@ -34,6 +36,8 @@ struct job {
     size_t block_size;
     unsigned threads;
 
+    struct multiline multiline;
+    struct plan *asking; /* Shows which fields the inputs must have. */
     struct zone *zone;
     struct arena arena;
 };
@@ -41,7 +45,7 @@ struct job {
 /* Borrows the settings and the reporter. Call job_done() even if it fails. */
 int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct error *err);
 /* Settles what depends on the inputs, and refuses fields that they cannot have. */
-int job_meet_source(struct job *job, struct source *source, struct error *err);
+int job_meet_source(struct job *job, struct source *source, bool is_first_start, struct error *err);
 void job_done(struct job *job);
 
 static inline bool job_has_file_per_input(const struct job *job)
@@ -55,5 +59,6 @@ static inline bool job_learns_columns(const struct job *job)
 }
 
 /* For job.c. */
+int job_open_input(struct job *job, struct error *err);
 int job_open_output(struct job *job, struct error *err);
 void job_settle_rolling(struct job *job, bool endless);

@@ -25,10 +25,11 @@ static int check_components(const struct job *job, const char *example, struct e
 {
     struct file_facts facts;
 
-    if (!*basename(example) ||
-        (job->is_conversion && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 && S_ISDIR(facts.mode)))
+    if (!*basename(example) || (job->name.uses == 0 && !job->to_stdout &&
+                                fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 && S_ISDIR(facts.mode)))
         return error_usage(err, "it is a folder; add a file name, such as {id}.jsonl");
-    if (job->is_conversion && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 && !S_ISREG(facts.mode))
+    if (job->name.uses == 0 && !job->to_stdout && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 &&
+        !S_ISREG(facts.mode))
         return error_usage(err, "it is not a regular file; write to standard output with -o -");
     for (const char *p = example; *p;) {
         const struct slice component = {p, strcspn(p, "/")};
@@ -55,7 +56,8 @@ static int parse_name(struct job *job, struct buf *example, struct error *err)
         return error_code(err);
     job->root = template_take_root(&job->name, &job->arena).ptr;
     job->to_stdout = strcmp(output, "-") == 0;
-    job->is_conversion = !job->to_stdout && job->name.uses == 0;
+    job->in_place = job->settings->in_place || job->settings->if_exists == IF_EXISTS_APPEND;
+    job->is_conversion = !job->to_stdout && job->name.uses == 0 && !job->in_place;
     add_example(&job->name, example);
     return check_components(job, buf_text(example), err);
 }
@@ -105,13 +107,16 @@ static int settle_naming(struct job *job, struct error *err)
     job->if_exists = SETTING_GIVEN(s, if_exists) ? (enum if_exists)s->if_exists
                      : job->name.uses && !has_id ? IF_EXISTS_NUMBER
                                                  : IF_EXISTS_FAIL;
-    job->can_roll = job->name.uses && (!job->names_recur || job->if_exists != IF_EXISTS_FAIL);
+    job->can_roll = job->name.uses &&
+                    (!job->names_recur || job->if_exists == IF_EXISTS_NUMBER || job->if_exists == IF_EXISTS_OVERWRITE);
+    if (job->to_stdout && s->in_place)
+        return error_usage(err, "--in-place is for files, and -o - writes none; remove it");
     if (job->to_stdout && (rolling || s->state || SETTING_GIVEN(s, if_exists)))
         return error_usage(err, "--%s%s is for files, and -o - writes none; remove it", rolling ? "roll-" : "",
                            rolling    ? rolling
                            : s->state ? "state"
                                       : "if-exists");
-    if (rolling && !job->can_roll && !(job->name.uses & USES_CLOCK))
+    if (rolling && !job->can_roll && (job->in_place || !(job->name.uses & USES_CLOCK)))
         return error_usage(err, "--roll-%s makes several files, and they would have one name; put {id} in it", rolling);
     return 0;
 }
@@ -138,9 +143,12 @@ static int describe_own_files(struct job *job, struct error *err)
     if (add_absolute(job, job->root, &own->root, err) < 0 ||
         (s->state && add_absolute(job, s->state, &own->state, err) < 0))
         return error_code(err);
+    if (s->move_input_to && add_absolute(job, s->move_input_to, &own->moved_inputs, err) < 0)
+        return error_code(err);
     template_pattern(&job->name, &text);
     own->pattern = arena_copy(&job->arena, buf_slice(&text)).ptr;
     own->is_one_file = job->is_conversion;
+    own->is_fixed_name = job->name.uses == 0;
     own->numbers_names = job->names_recur || job->if_exists == IF_EXISTS_NUMBER;
 
     /* The host's name is not part of the tag, since a container gets a new one at each start. */

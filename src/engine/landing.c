@@ -5,6 +5,7 @@
 
 /* Sealed parts wait in memory for their commit. */
 #define SEALED_MAX 8192
+#define QUIET_COMMIT_GAP_MS 5
 #define ROWS_BEFORE_FIELD_REPORT 100
 
 static const char oversize_problem[] =
@@ -29,6 +30,8 @@ static int tell_reject(struct landing *l, const struct input *input, const char 
     if (run->job.settings->on_error == ON_ERROR_FAIL)
         return error_set(err, -EILSEQ, "%s:%ju: %s (or set it aside with --on-error reject)", input->names.shown, line,
                          reason);
+    if (input->id == l->flawed_input)
+        return 0;
     for (size_t i = 0; i < BUF_COUNT(&run->problems_told, const char *); i++) {
         if (BUF_ITEMS(&run->problems_told, const char *)[i] == problem)
             return 0;
@@ -40,9 +43,31 @@ static int tell_reject(struct landing *l, const struct input *input, const char 
     return 0;
 }
 
+/* `note` is NULL if the batch has no bad record. */
+static void note_trial(struct landing *l, const struct batch *batch, const struct reject_note *note)
+{
+    const struct input *input = batch->load.block.input;
+    const uint64_t id = input->id & ~TRIAL_ID;
+    const struct run *run = l->attempt->run;
+
+    if (l->tried_input != id)
+        l->flawed_input = 0;
+    l->tried_input = id;
+    if (!note || l->flawed_input == id)
+        return;
+    l->flawed_input = id;
+    report(&run->control->reporter, "%s:%ju: %s (all of this input goes to the rejects)", input->names.shown,
+           note->line, note->problem == oversize_problem ? oversize_problem : batch->reasons.ptr + note->reason_start);
+}
+
 static int land_result(struct landing *l, struct batch *batch, unsigned thread, struct error *err)
 {
     struct attempt *a = l->attempt;
+    if (batch->load.block.is_trial) {
+        note_trial(l, batch, batch->note_count > 0 ? batch->notes : NULL);
+        return 0;
+    }
+
     int r = sink_write(a->sink, &batch->parcel, thread, err);
 
     a->progress.written += batch->parcel.count;
@@ -79,8 +104,12 @@ static int land_records(struct landing *l, struct batch *batch, struct workspace
 {
     int r = 0;
 
-    if (batch->plan->learns && batch->plan->learnt_count != shape_width(&l->attempt->shapes, batch->load.shape)) {
+    const bool refused = batch->load.block.input->id == l->flawed_input;
+
+    if (refused ||
+        (batch->plan->learns && batch->plan->learnt_count != shape_width(&l->attempt->shapes, batch->load.shape))) {
         batch_start(batch);
+        batch->is_refused = refused;
         r = transform(&l->transformer, w, batch, landing_late_key(l), err);
     }
     while (r == 0 && (r = land_result(l, batch, thread, err)) == 0 && batch->rest.len > 0) {
@@ -99,7 +128,8 @@ static int commit(struct landing *l, unsigned thread, struct error *err)
     struct attempt *a = l->attempt;
 
     l->uncommitted = false;
-    l->commit_at = steady_ms() + (int64_t)a->job->settings->commit_interval;
+    l->committed_at = steady_ms();
+    l->commit_at = l->committed_at + (int64_t)a->job->settings->commit_interval;
     if (a->source->is_stream)
         field_watch_report(l->transformer.watch, ROWS_BEFORE_FIELD_REPORT, &a->control->reporter);
     return commit_begin(&a->commit, thread, err);
@@ -127,6 +157,13 @@ static int land_long_reject(struct landing *l, struct batch *batch, unsigned thr
     const struct block *block = &batch->load.block;
     const bool last = block->kind == BLOCK_OVERSIZE_LAST || block->kind == BLOCK_UNREADABLE;
     struct slice bytes = buf_slice(&block->data);
+
+    if (block->is_trial) {
+        note_trial(l, batch, &(struct reject_note){.problem = oversize_problem, .line = block->line});
+        l->in_oversize = !last;
+        return 0;
+    }
+
     int r = l->in_oversize ? 0 : begin_long_reject(l, batch, thread, err);
 
     l->in_oversize = !last;
@@ -153,7 +190,7 @@ static int tick(struct landing *l, unsigned thread, struct error *err)
     int r = sink_tick(a->sink, thread, err);
 
     if (r == 0 && atomic_exchange(&a->control->roll, false) && a->job->can_roll) {
-        r = sink_end_all(a->sink, thread, err);
+        r = sink_end_where(a->sink, END_ALL, thread, err);
         l->commit_at = 0;
     }
     l->uncommitted |= sink_sealed_count(a->sink) > 0;
@@ -185,12 +222,14 @@ int landing_land(struct landing *l, struct batch *batch, struct workspace *w, un
                                          : land_long_reject(l, batch, thread, err);
     if (r < 0 || l->in_oversize)
         return r;
-    a->source->ops->landed(a->source, block);
-    l->uncommitted = true;
-    if (block->mark == MARK_GROUP_END && job_has_file_per_input(a->job)) {
+    if (!block->is_trial)
+        l->tried_input = 0;
+    if (block->mark == MARK_GROUP_END && job_has_file_per_input(a->job))
         r = sink_end_group(a->sink, block->input->id, thread, err);
-        shapes_end_group(&a->shapes, batch->load.shape);
-    }
+    shapes_note_landed(&a->shapes, batch->load.shape, block->mark);
+    a->source->ops->landed(a->source, block);
+    a->paced_records += block->record_count;
+    l->uncommitted = true;
     if (r == 0)
         r = commit_if_due(l, thread, err);
     return MIN(r, 0);
@@ -205,7 +244,12 @@ int landing_rest(struct landing *l, unsigned thread, int64_t *wake_at, struct er
 
         return MIN(r, 0);
     }
-    if (a->job->to_stdout && !a->job->codec)
+    l->uncommitted |= a->source->has_news && a->ledger;
+    a->source->has_news = false;
+    /* Someone may be looking at the output. Compressed pieces would become too small. */
+    if ((a->job->to_stdout || a->job->in_place) && !a->job->codec)
+        l->commit_at = MIN(l->commit_at, l->committed_at + (a->job->in_place ? QUIET_COMMIT_GAP_MS : 0));
+    if (pace_needs_commit(&a->pace))
         l->commit_at = 0;
 
     const int waiting = tick(l, thread, err) < 0 ? error_code(err) : commit_if_due(l, thread, err);

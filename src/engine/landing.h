@@ -11,6 +11,9 @@ struct landing {
     struct transformer transformer;
     bool in_oversize; /* There is no position, so there can be no commit. */
     struct long_reject oversize;
+    uint64_t flawed_input; /* Its trial found a bad record. */
+    uint64_t tried_input;
+    int64_t committed_at;
     bool uncommitted;
     int64_t commit_at;
 };

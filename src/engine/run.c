@@ -33,7 +33,7 @@ void control_wait(const struct control *control, int fd, int64_t until)
 
 static int conclude(struct attempt *a, struct error *err)
 {
-    const uint64_t failed = a->source->failed_inputs;
+    const uint64_t failed = a->source->winding_down ? 0 : a->source->failed_inputs;
 
     if (attempt_finish(a, err) < 0)
         return error_code(err);
@@ -41,6 +41,8 @@ static int conclude(struct attempt *a, struct error *err)
     if (failed > 0)
         return error_set(err, -EIO, "%ju %s could not be read to the end; all else has landed", failed,
                          failed == 1 ? "input" : "inputs");
+    if (a->source->failed_chores > 0 && !a->source->winding_down)
+        return error_set(err, -EIO, "all has landed, but some inputs are still in their place");
     return a->progress.rejected > 0 && !a->source->winding_down ? OUTCOME_REJECTED_SOME : OUTCOME_DONE;
 }
 
@@ -113,7 +115,7 @@ static bool should_try_again(struct run *run, int result, const struct error *er
         return true;
     }
     if (!is_disk_full(result) || !run->is_stream || run->job.to_stdout || control->stop)
-        return result == AGAIN;
+        return result == AGAIN || (result == -EAGAIN && run->job.in_place);
     if (!run->paused)
         report(&control->reporter, "%.*s; pausing until there is room",
                (int)(strrchr(err->message, ';') - err->message), err->message);

@@ -22,6 +22,10 @@ void shapes_done(struct shapes *shapes)
 
     for (size_t cursor = 0; (shape = map_next(&shapes->by_group, &cursor));)
         shape_free(shape);
+    while ((shape = shapes->detached)) {
+        shapes->detached = shape->next_detached;
+        shape_free(shape);
+    }
     map_done(&shapes->by_group);
     buf_done(&shapes->ended);
 }
@@ -55,15 +59,43 @@ struct shape *shape_for(struct shapes *shapes, const struct input *input)
     return shape;
 }
 
-void shapes_end_group(struct shapes *shapes, struct shape *shape)
+void shapes_note_read(struct shapes *shapes, struct shape *shape, enum mark mark)
 {
-    if (shape->group == 0)
+    if (shape->group == 0 || mark != MARK_GROUP_END)
         return;
     pthread_mutex_lock(&shapes->lock);
     map_remove(&shapes->by_group, map_number_key(&shape->group));
-    BUF_PUSH(&shapes->ended, shape->group);
+    shape->next_detached = shapes->detached;
+    shapes->detached = shape;
     pthread_mutex_unlock(&shapes->lock);
+}
+
+static void end_shape(struct shapes *shapes, struct shape *shape)
+{
+    struct shape **link = &shapes->detached;
+
+    while (*link != shape)
+        link = &(*link)->next_detached;
+    *link = shape->next_detached;
+    for (link = &shapes->to_save; *link && *link != shape;)
+        link = &(*link)->next_to_save;
+    if (*link)
+        *link = shape->next_to_save;
+    BUF_PUSH(&shapes->ended, shape->group);
     shape_free(shape);
+}
+
+void shapes_note_landed(struct shapes *shapes, struct shape *shape, enum mark mark)
+{
+    pthread_mutex_lock(&shapes->lock);
+    if (shape->group != 0 && mark == MARK_GROUP_END) {
+        end_shape(shapes, shape);
+    } else if (shape->dirty && !shape->to_save) {
+        shape->to_save = true;
+        shape->next_to_save = shapes->to_save;
+        shapes->to_save = shape;
+    }
+    pthread_mutex_unlock(&shapes->lock);
 }
 
 static struct plan *new_plan(const struct shapes *shapes, const struct shape *shape, bool sampling)
@@ -173,19 +205,17 @@ int shapes_load(struct shapes *shapes, struct ledger *ledger, struct error *err)
 
 void shapes_save(struct shapes *shapes, struct transaction *t)
 {
-    struct shape *shape;
 
     pthread_mutex_lock(&shapes->lock);
     for (size_t i = 0; i < BUF_COUNT(&shapes->ended, uint64_t); i++)
         transaction_remove(t, ENTRY_SHAPE, BUF_ITEMS(&shapes->ended, uint64_t)[i]);
     shapes->ended.len = 0;
-    for (size_t cursor = 0; (shape = map_next(&shapes->by_group, &cursor));) {
-        if (!shape->dirty)
-            continue;
+    for (struct shape *shape = shapes->to_save; shape; shape = shape->next_to_save) {
         for (size_t i = 0; i < width_of(shape); i++)
             pack_bytes(&t->value, BUF_ITEMS(&shape->names, struct slice)[i]);
         transaction_put(t, ENTRY_SHAPE, shape->group);
-        shape->dirty = false;
+        shape->dirty = shape->to_save = false;
     }
+    shapes->to_save = NULL;
     pthread_mutex_unlock(&shapes->lock);
 }

@@ -12,6 +12,9 @@ struct shape {
     uint64_t group;
     bool sampled; /* In this process. It belongs to the feed. */
     bool dirty;
+    bool to_save;
+    struct shape *next_to_save;
+    struct shape *next_detached;
     struct plan *plan;
     struct buf names; /* struct slice */
     struct map known;
@@ -22,6 +25,8 @@ struct shapes {
     const struct job *job;
     pthread_mutex_t lock;
     struct map by_group;
+    struct shape *detached; /* Their inputs have been read to the end, which has not landed yet. */
+    struct shape *to_save;
     struct buf ended; /* uint64_t: groups whose entries are to go. */
 };
 
@@ -35,8 +40,9 @@ struct sample {
 void shapes_init(struct shapes *shapes, const struct job *job);
 int shapes_load(struct shapes *shapes, struct ledger *ledger, struct error *err);
 void shapes_save(struct shapes *shapes, struct transaction *t);
-/* Frees the shape of an input that has ended, if it had its own. */
-void shapes_end_group(struct shapes *shapes, struct shape *shape);
+/* Call when a block of the shape has been read, and when it has landed. An input's own shape ends with its input. */
+void shapes_note_read(struct shapes *shapes, struct shape *shape, enum mark mark);
+void shapes_note_landed(struct shapes *shapes, struct shape *shape, enum mark mark);
 void shapes_done(struct shapes *shapes);
 
 /* These two return NULL when memory has run out. The caller releases the plan. */

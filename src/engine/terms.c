@@ -44,6 +44,7 @@ int terms_load(struct terms *terms, struct job *job, bool from_stream, struct le
 
     add_pair(&terms->current, FROM_STREAM, from_stream ? SLICE("yes") : SLICE(""));
     add_pair(&terms->current, "format", slice_of(job->format->name));
+    add_pair(&terms->current, "in-place", job->in_place ? SLICE("true") : SLICE(""));
     add_pair(&terms->current, "compress", slice_of(job->codec ? job->codec->name : "none"));
     for (size_t i = 0; (option = option_at(i)); i++) {
         if (!option->shapes_output)

@@ -1,5 +1,6 @@
 #include "engine/transform.h"
 
+#include "base/hash.h"
 #include "record/edit.h"
 #include "sink/rejects.h"
 #include "sink/route.h"
@@ -14,6 +15,7 @@ static const char no_column[] =
 static const char too_many_columns[] =
     "the table has no such column, and is at its limit of 10000 columns or 1M of names; "
     "name the columns with --fields, or write jsonl";
+static const char input_refused[] = "another record of this input is bad; mend that and send all of it again";
 /* Marks the rows that a transform leaves for the next. */
 static const char left_for_later[] = "";
 
@@ -23,6 +25,7 @@ void batch_start(struct batch *batch)
 
     batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
     batch->context = block->context;
+    batch->is_refused = false;
     batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr, block->offset, block->line,
                                     block->input->preamble.line_end};
 }
@@ -150,6 +153,8 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
         if (rows->plan->learns)
             handle_late_keys(batch, rows, &late_key);
         encoder->encode(rows, &batch->encoded);
+        for (size_t i = 0; batch->is_refused && i < rows->count; i++)
+            rows->row[i].problem = rows->row[i].problem ? rows->row[i].problem : input_refused;
         go_on = collect(t->job, batch, w);
     }
     batch->parcel.bytes = buf_slice(&batch->encoded);
@@ -178,7 +183,7 @@ static void clear_result(const struct job *job, struct batch *batch)
     if (encoder->add_header && batch->rest.len > 0)
         encoder->add_header(batch->plan, &batch->header);
     batch->parcel.header = buf_slice(&batch->header);
-    batch->parcel.width = (uint32_t)batch->plan->learnt_count;
+    batch->parcel.layout = hash_bytes(batch->parcel.header) + batch->plan->learnt_count;
     batch->parcel.group = job_has_file_per_input(job) ? batch->load.block.input->id : 0;
 }
 
@@ -199,7 +204,7 @@ int transform(const struct transformer *t, struct workspace *w, struct batch *ba
     const char *name_problem =
         routed ? NULL : route_all(&w->rows, &w->expander, &batch->origin, &w->text, &batch->parcel);
     if (job->format->is_plain_lines && job->format == batch->load.block.input->format && batch->plan->unchanged &&
-        !routed && !name_problem)
+        !routed && !name_problem && !job->format_options.multiline && !batch->is_refused)
         copy_lines(batch);
     else
         transform_records(t, w, batch, late_key, name_problem);

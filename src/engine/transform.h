@@ -40,6 +40,7 @@ struct batch {
     struct reject_note notes[NOTES_MAX];
     size_t note_count;
     struct buf reasons;
+    bool is_refused;   /* All of its input is rejected. */
     bool needs_column; /* The first record of the rest does. */
 };
 

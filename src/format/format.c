@@ -5,7 +5,12 @@
 #define CODERS(name) .decoders = SIMD_TABLE(name##_decoder), .encoders = SIMD_TABLE(name##_encoder)
 
 static const struct format formats[] = {
-    {.name = "lines", .extensions = "log txt", .only_field = "message", .is_plain_lines = true, CODERS(lines)},
+    {.name = "lines",
+     .extensions = "log txt",
+     .only_field = "message",
+     .reads_lines = true,
+     .is_plain_lines = true,
+     CODERS(lines)},
     {.name = "jsonl", .extensions = "jsonl ndjson ldjson", .copies_json = true, CODERS(jsonl)},
     {.name = "csv", .extensions = "csv", .is_table = true, CODERS(csv)},
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
@@ -97,4 +102,21 @@ struct name_parts format_split_name(struct slice name)
     if (is_among(extension, unsupported))
         parts.unsupported = extension;
     return parts;
+}
+
+void format_number_name(const char *name, uint64_t number, struct buf *out)
+{
+    const char *base = basename(name);
+    const char *end = name + strlen(name);
+    const char *dot = *base ? strrchr(base + 1, '.') : NULL;
+
+    if (dot && codec_by_extension(slice_of(dot + 1))) {
+        const char *before = memrchr(base + 1, '.', (size_t)(dot - base - 1));
+
+        dot = before ? before : dot;
+    }
+    buf_add(out, slice_between(name, dot ? dot : end));
+    if (number > 0)
+        buf_printf(out, ".%ju", number);
+    buf_add_text(out, dot ? dot : end);
 }

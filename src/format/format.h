@@ -68,6 +68,8 @@ struct format {
     const char *name;
     const char *extensions; /* With spaces between them. */
     const char *only_field; /* If its records have just one. */
+    bool reads_lines;       /* A record may be several of them. */
+    bool is_binary;         /* Every byte is data, and it has no lines. */
     bool is_table;          /* All records of a file have the same columns. */
     bool copies_json;       /* See struct selection. */
     bool is_plain_lines;    /* From this format to itself, unchanged records need only be counted. */
@@ -100,6 +102,8 @@ struct name_parts {
 };
 
 struct name_parts format_split_name(struct slice name);
+/* Appends the name with a number before its extensions, as in 2027-01-02.1.log. Number 0 is the name itself. */
+void format_number_name(const char *name, uint64_t number, struct buf *out);
 
 SIMD_DECLARE(struct decoder, lines_decoder);
 SIMD_DECLARE(struct encoder, lines_encoder);

@@ -1,6 +1,7 @@
 #include "format/line_cut.h"
 
 #include "base/scan.h"
+#include "format/multiline.h"
 
 size_t cut_lines(const struct preamble *preamble, struct slice data, size_t limit, struct cut *cut)
 {
@@ -15,6 +16,13 @@ size_t cut_lines(const struct preamble *preamble, struct slice data, size_t limi
 
     const char *last = memrchr(fresh.ptr, '\n', fresh.len);
     return last ? (size_t)(last + 1 - data.ptr) : 0;
+}
+
+size_t cut_text(const struct preamble *preamble, struct slice data, size_t limit, struct cut *cut)
+{
+    const struct multiline *multiline = preamble->options->multiline;
+
+    return multiline ? cut_multiline(multiline, data, limit, cut) : cut_lines(preamble, data, limit, cut);
 }
 
 void reject_invalid_text(struct rows *rows)

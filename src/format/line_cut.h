@@ -5,6 +5,9 @@
 
 size_t cut_lines(const struct preamble *preamble, struct slice data, size_t limit, struct cut *cut);
 
+/* The same, where the user may have said that a record is several lines. */
+size_t cut_text(const struct preamble *preamble, struct slice data, size_t limit, struct cut *cut);
+
 /* Rejects each row that is not UTF-8. They are checked together first, since nearly all are. */
 void reject_invalid_text(struct rows *rows);
 

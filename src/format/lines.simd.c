@@ -1,7 +1,7 @@
 /* Plain lines. A line is a record with the one field `message`. A record with more fields is written as JSON. */
 #include "base/scan.h"
 #include "format/json_write.h"
-#include "format/line_cut.h"
+#include "format/line_read.h"
 
 static const struct key *message_key(struct rows *rows)
 {
@@ -23,31 +23,19 @@ static const struct key *message_key(struct rows *rows)
 static void decode(const struct preamble *preamble, struct slice *data, struct rows *rows)
 {
     const struct key *key = message_key(rows);
-    struct slice lines[ROWS_MAX];
     const char *start = data->ptr;
-    size_t count = 0;
+    struct text_record records[ROWS_MAX];
+    const size_t count = key ? take_text_records(preamble, data, rows, records) : 0;
+    const bool all_text = scanner()->is_utf8(slice_between(start, data->ptr));
 
-    (void)preamble;
-    for (size_t i = 0; key && i < data->len && count < rows->capacity; i += CHUNK) {
-        uint64_t ends = mask_equal(chunk_load(data->ptr + i), '\n') & mask_first(data->len - i);
-
-        for (; ends && count < rows->capacity; ends &= ends - 1) {
-            const char *end = data->ptr + i + mask_lowest(ends);
-
-            lines[count++] = line_before(start, end);
-            start = end + 1;
-        }
-    }
-
-    const bool all_text = scanner()->is_utf8(slice_between(data->ptr, start));
     for (size_t i = 0; i < count; i++) {
         struct row *row = row_begin(rows);
-        const bool text = all_text || scanner()->is_utf8(lines[i]);
+        const bool is_text = all_text || scanner()->is_utf8(records[i].text);
 
-        row_put(rows, row_cells(rows, row), key, value_of(text ? VALUE_TEXT : VALUE_BYTES, lines[i]));
-        row_end(rows, row, lines[i]);
+        row_put(rows, row_cells(rows, row), key, value_of(is_text ? VALUE_TEXT : VALUE_BYTES, records[i].text));
+        row_end(rows, row, records[i].raw);
+        row->problem = records[i].problem;
     }
-    *data = slice_between(start, data->ptr + data->len);
 }
 
 /* Returns the field that makes the whole line, if there is one. */
@@ -74,7 +62,7 @@ static void add_line(struct rows *rows, struct row *row, const struct key *key, 
     struct slice text = value_bytes(value);
     const char *problem = value.kind == VALUE_BYTES ? NULL : value_text(value, &rows->scratch, &text);
 
-    if (!problem && memchr(text.ptr, '\n', text.len))
+    if (!problem && !rows->plan->selection->format_options->multiline && memchr(text.ptr, '\n', text.len))
         problem = "it holds a line break, so it would become several lines; write jsonl or csv";
     if (problem) {
         row_reject(row, problem, &key->name);
@@ -101,5 +89,5 @@ static void encode(struct rows *rows, struct buf *out)
     }
 }
 
-const struct decoder SIMD_NAME(lines_decoder) = {.cut = cut_lines, .decode = decode};
+const struct decoder SIMD_NAME(lines_decoder) = {.cut = cut_text, .decode = decode};
 const struct encoder SIMD_NAME(lines_encoder) = {.encode = encode};

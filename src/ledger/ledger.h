@@ -26,7 +26,8 @@ enum entry_kind {
     ENTRY_OPEN_PART = 7,
     ENTRY_SEALED_PART = 8,
     ENTRY_REPLACED_NAME = 9,
-    ENTRY_KIND_LAST = ENTRY_REPLACED_NAME,
+    ENTRY_ARGUMENT = 10,
+    ENTRY_KIND_LAST = ENTRY_ARGUMENT,
 };
 
 /* A zeroed transaction is empty and valid. */

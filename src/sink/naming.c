@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-#include "codec/codec.h"
-
 #define ID_DIGITS 10
 #define NUMBER_ROOM 6
 #define UUID_LEN 36
@@ -61,23 +59,6 @@ bool name_fits(const struct template *t, struct slice key)
         component = key.ptr[i] == '/' ? 0 : component + width;
     }
     return component + (t->uses && !(t->uses & USES(PLACE_ID)) ? NUMBER_ROOM : 0) <= NAME_MAX && total < PATH_MAX / 2;
-}
-
-void name_numbered(const char *name, uint64_t number, struct buf *out)
-{
-    const char *base = basename(name);
-    const char *end = name + strlen(name);
-    const char *dot = *base ? strrchr(base + 1, '.') : NULL;
-
-    if (dot && codec_by_extension(slice_of(dot + 1))) {
-        const char *before = memrchr(base + 1, '.', (size_t)(dot - base - 1));
-
-        dot = before ? before : dot;
-    }
-    buf_add(out, slice_between(name, dot ? dot : end));
-    if (number > 0)
-        buf_printf(out, ".%ju", number);
-    buf_add_text(out, dot ? dot : end);
 }
 
 void name_clock_state(const struct template *t, int64_t seconds, struct buf *out)

@@ -14,8 +14,5 @@ void name_file(const struct template *t, struct slice key, struct file_identity 
 /* Whether every name of this partition fits the file system, with room for its id or a number. */
 bool name_fits(const struct template *t, struct slice key);
 
-/* Appends the name with a number before its extensions, as in 2027-01-02.1.log. Number 0 is the name itself. */
-void name_numbered(const char *name, uint64_t number, struct buf *out);
-
 /* Appends the texts of those clock placeholders whose change ends a file. */
 void name_clock_state(const struct template *t, int64_t seconds, struct buf *out);

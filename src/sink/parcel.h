@@ -21,7 +21,7 @@ struct parcel {
 
     uint64_t group;      /* The input's id where each input has its own files, and otherwise 0. */
     struct slice header; /* For a file that these records begin. */
-    uint32_t width;      /* How many columns they have, if that can change. */
+    uint64_t layout;     /* Differs if their columns do. */
 };
 
 void parcel_clear(struct parcel *p);

@@ -25,7 +25,9 @@ void part_pack(const struct part *part, struct buf *out)
     pack_number(out, part->group);
     pack_bytes(out, part_key(part));
     pack_number(out, part->is_rejects);
-    pack_number(out, part->width);
+    pack_number(out, part->layout);
+    pack_bytes(out, slice_of(part->grows ? part->name : ""));
+    target_pack(&part->target, out);
     pack_number(out, part->records);
     pack_number(out, part->stored);
     pack_number(out, part->sum.length);
@@ -46,7 +48,15 @@ struct part *part_unpack(uint64_t number, struct unpacker *u)
     part->number = number;
     part->in_ledger = true;
     part->is_rejects = unpack_number(u) != 0;
-    part->width = (uint32_t)unpack_number(u);
+    part->layout = unpack_number(u);
+
+    const struct slice name = unpack_bytes(u);
+    part->grows = part->is_visible = name.len > 0;
+    if (part->grows && !(part->name = strndup(name.ptr, name.len))) {
+        part_free(part);
+        return NULL;
+    }
+    part->target = target_unpack(u);
     part->records = unpack_number(u);
     part->stored = unpack_number(u);
     part->sum.length = unpack_number(u);

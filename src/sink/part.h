@@ -4,6 +4,7 @@
 #include "base/pack.h"
 #include "codec/codec.h"
 #include "sink/tails.h"
+#include "store/store.h"
 
 struct part {
     struct part *previous;
@@ -17,13 +18,18 @@ struct part {
     struct tail tail;
     int64_t opened_ms;
     int64_t written_ms;
-    uint32_t width;
+    uint64_t layout;
     bool is_rejects;
+
+    /* A part that grows in place is staged anew for each commit, and has its name from the start. */
+    bool grows;
+    bool is_visible;
+    struct target target;
 
     bool dirty;
     bool in_ledger;
     bool sealed;
-    char *name; /* Once it is sealed. */
+    char *name; /* Once it is sealed, or if it grows. */
 
     uint32_t key_len;
     uint64_t group; /* With the key that follows it, this finds the part. */
@@ -35,6 +41,11 @@ struct part *part_new(uint64_t group, struct slice key);
 struct part *part_unpack(uint64_t number, struct unpacker *u);
 void part_pack(const struct part *part, struct buf *out);
 void part_free(struct part *part);
+
+static inline bool part_has_unpublished(const struct part *part)
+{
+    return part->stored + part->in_flight + tail_length(&part->tail) > 0;
+}
 
 static inline struct slice part_key(const struct part *part)
 {

@@ -1,7 +1,7 @@
 #include "sink/publisher.h"
 
 #include "base/hash.h"
-#include "sink/naming.h"
+#include "format/format.h"
 
 #define HINTS 1024
 
@@ -14,7 +14,8 @@ struct publisher {
     struct publisher_config config;
     struct buf listed; /* struct sealed_part */
     struct arena names;
-    bool published; /* All that is listed. */
+    struct map chosen; /* The names of new files that grow. */
+    bool published;    /* All that is listed. */
     bool recovering;
 
     struct map claimed; /* struct name_count: how often this run has used each name that it may replace. */
@@ -66,7 +67,7 @@ static int claim_name(struct publisher *p, struct sealed_part *part, struct tran
 
     while (claim && claim->count > 0) {
         name.len = 0;
-        name_numbered(part->name, base->count, &name);
+        format_number_name(part->name, base->count, &name);
         use_claim(base, t);
         claim = *buf_text(&name) ? claim_of_name(p, name.ptr) : NULL;
     }
@@ -80,7 +81,8 @@ static int claim_name(struct publisher *p, struct sealed_part *part, struct tran
 
 static int list_part(struct publisher *p, struct sealed_part *part, struct transaction *t, struct error *err)
 {
-    if (p->config.if_exists == IF_EXISTS_OVERWRITE && !part->is_rejects && !part->replaces && !part->is_gone) {
+    if (p->config.if_exists == IF_EXISTS_OVERWRITE && !part->is_rejects && !part->replaces && !part->is_gone &&
+        !part->appends) {
         if (p->config.names_recur && claim_name(p, part, t, err) < 0)
             return error_code(err);
         part->replaces = true;
@@ -90,19 +92,54 @@ static int list_part(struct publisher *p, struct sealed_part *part, struct trans
     pack_number(&t->value, part->records);
     pack_number(&t->value, part->is_rejects);
     pack_number(&t->value, part->replaces);
+    pack_number(&t->value, part->appends);
+    target_pack(&part->target, &t->value);
     transaction_put(t, ENTRY_SEALED_PART, part->number);
     return p->names.failed ? error_memory(err) : 0;
 }
 
-int publisher_add(struct publisher *p, const struct sealed_part *part, struct transaction *t, struct error *err)
+static struct name_count *hint_for(struct publisher *p, const char *name)
 {
-    struct sealed_part copy = *part;
+    const uint64_t hash = hash_bytes(slice_of(name));
+    struct name_count *hint = &p->hints[hash % HINTS];
 
-    copy.name = arena_copy(&p->names, slice_of(part->name)).ptr;
+    if (hint->hash != hash)
+        *hint = (struct name_count){.hash = hash};
+    return hint;
+}
 
-    const int r = list_part(p, &copy, t, err);
-    BUF_PUSH(&p->listed, copy);
-    return p->listed.failed ? error_memory(err) : r;
+/* Finds a name that neither a file nor another part of this commit has. All earlier commits have been published. */
+static int choose_name(struct publisher *p, struct sealed_part *part, struct error *err)
+{
+    struct store *store = p->config.store;
+    const bool may_number = p->config.if_exists == IF_EXISTS_NUMBER || map_get(&p->chosen, slice_of(part->name));
+    struct name_count *hint = hint_for(p, part->name);
+    AUTO_BUF name = {0};
+    int taken = 1;
+
+    for (uint64_t number = 0; taken > 0; number = MAX(number + 1, hint->count)) {
+        name.len = 0;
+        format_number_name(part->name, number, &name);
+        taken = map_get(&p->chosen, buf_slice(&name)) ? 1 : store->ops->exists(store, buf_text(&name), err);
+        if (taken > 0 && !may_number)
+            return p->config.if_exists == IF_EXISTS_APPEND ? error_set(err, -EAGAIN, "%s has appeared", part->name)
+                                                           : name_taken(p->config.root, part->name, err);
+        hint->count = MAX(hint->count, number);
+    }
+    if (taken < 0)
+        return taken;
+    part->name = arena_copy(&p->names, buf_slice(&name)).ptr;
+    return !name.failed && map_put(&p->chosen, slice_of(part->name), p) ? 0 : error_memory(err);
+}
+
+int publisher_add(struct publisher *p, struct sealed_part *part, struct transaction *t, struct error *err)
+{
+    part->name = arena_copy(&p->names, slice_of(part->name)).ptr;
+    if ((part->grows && p->config.if_exists != IF_EXISTS_OVERWRITE && choose_name(p, part, err) < 0) ||
+        list_part(p, part, t, err) < 0)
+        return error_code(err);
+    BUF_PUSH(&p->listed, *part);
+    return p->listed.failed ? error_memory(err) : 0;
 }
 
 int publisher_save(struct publisher *p, struct transaction *t, struct error *err)
@@ -118,6 +155,7 @@ int publisher_save(struct publisher *p, struct transaction *t, struct error *err
     }
     if (p->published) {
         p->listed.len = 0;
+        map_clear(&p->chosen);
         arena_reset(&p->names);
     }
     p->published = false;
@@ -135,19 +173,37 @@ void publisher_end_run(struct publisher *p, struct transaction *t)
 static int publish_numbered(struct publisher *p, const struct sealed_part *part, struct error *err)
 {
     struct store *store = p->config.store;
-    const uint64_t hash = hash_bytes(slice_of(part->name));
-    struct name_count *hint = &p->hints[hash % HINTS];
+    struct name_count *hint = hint_for(p, part->name);
     AUTO_BUF name = {0};
     int r = -EEXIST;
 
-    if (hint->hash != hash)
-        *hint = (struct name_count){.hash = hash};
     while (r == -EEXIST) {
         name.len = 0;
-        name_numbered(part->name, hint->count++, &name);
+        format_number_name(part->name, hint->count++, &name);
         r = *buf_text(&name) ? store->ops->publish(store, part->number, name.ptr, false, err) : error_memory(err);
     }
     return r;
+}
+
+static int append_part(struct publisher *p, const struct sealed_part *part, struct error *err)
+{
+    struct store *store = p->config.store;
+    const int r = store->ops->append(store, part->number, part->name, &part->target, err);
+    char staged[STAGED_NAME_MAX];
+
+    if (r != -ESTALE)
+        return r;
+    /* Only this process can know that none of it has been shown. */
+    if (!p->recovering) {
+        report(p->config.reporter, "%s%s was changed just as it was to grow, so its next records are in a new file",
+               p->config.root, part->name);
+        return publish_numbered(p, part, err);
+    }
+    staged_name(part->number, staged);
+    return error_set(
+        err, r,
+        "%s%s is not as it was left at %ju bytes; put it back, or take its next records out of %s/%s and remove that",
+        p->config.root, part->name, part->target.size, stage_path(p->config.stage), staged);
 }
 
 static int publish_one(struct publisher *p, const struct sealed_part *part, struct error *err)
@@ -158,9 +214,13 @@ static int publish_one(struct publisher *p, const struct sealed_part *part, stru
 
     if (r < 0 || part->is_gone)
         return r;
-    if (!part->replaces && (part->is_rejects || p->config.if_exists == IF_EXISTS_NUMBER))
+    if (part->appends)
+        return append_part(p, part, err);
+    if (!part->replaces && !part->grows && (part->is_rejects || p->config.if_exists == IF_EXISTS_NUMBER))
         return publish_numbered(p, part, err);
     r = store->ops->publish(store, part->number, part->name, part->replaces, err);
+    if (r == -EEXIST && part->grows && p->config.if_exists == IF_EXISTS_NUMBER)
+        return publish_numbered(p, part, err);
     return r == -EEXIST ? name_taken(p->config.root, part->name, err) : r;
 }
 
@@ -173,7 +233,7 @@ int publisher_publish(struct publisher *p, uint64_t *count, struct error *err)
 
         if (r < 0)
             return r;
-        *count += !parts[i].is_gone && !parts[i].is_rejects;
+        *count += !parts[i].is_gone && !parts[i].is_rejects && !parts[i].appends;
     }
     p->recovering = false;
     p->published = true;
@@ -189,6 +249,8 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
     part.records = unpack_number(value);
     part.is_rejects = unpack_number(value) != 0;
     part.replaces = unpack_number(value) != 0;
+    part.appends = unpack_number(value) != 0;
+    part.target = target_unpack(value);
 
     const int there = stage_recover_sealed(p->config.stage, number, part.size, err);
     if (there < 0)
@@ -235,6 +297,7 @@ void publisher_free(struct publisher *p)
     buf_done(&p->listed);
     arena_done(&p->names);
     map_done(&p->claimed);
+    map_done(&p->chosen);
     arena_done(&p->claims);
     free(p);
 }

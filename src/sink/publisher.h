@@ -17,6 +17,9 @@ struct sealed_part {
     uint64_t size;
     uint64_t records;
     bool is_rejects;
+    bool grows;   /* It is the start of a file that will, so its name must be known now. */
+    bool appends; /* It is more of one. */
+    struct target target;
     bool replaces; /* Set by the publisher: no other file of this run has the name. */
     bool is_gone;  /* Set by the publisher: an earlier process has published it. */
 };
@@ -27,6 +30,7 @@ struct publisher_config {
     const char *root; /* For messages. */
     enum if_exists if_exists;
     bool names_recur; /* Two files of one run can have the same name. */
+    const struct reporter *reporter;
 };
 
 struct publisher;
@@ -42,7 +46,8 @@ int name_taken(const char *root, const char *name, struct error *err);
 
 /* Removes the entries of what is published, and lists again what is not. */
 int publisher_save(struct publisher *p, struct transaction *t, struct error *err);
-int publisher_add(struct publisher *p, const struct sealed_part *part, struct transaction *t, struct error *err);
+/* Sets the part's name to the one that it will have, which lives until the next save. */
+int publisher_add(struct publisher *p, struct sealed_part *part, struct transaction *t, struct error *err);
 /* Lets the next run replace the files of this one. */
 void publisher_end_run(struct publisher *p, struct transaction *t);
 /* Adds the number of files of records that it made visible to *count. */

@@ -49,6 +49,13 @@ static const char *name_of(struct sink *sink, const struct part *part)
     return buf_text(&sink->text);
 }
 
+static int give_name(struct sink *sink, struct part *part, struct error *err)
+{
+    part->name = strdup(name_of(sink, part));
+    sink->next_id += !part->is_rejects;
+    return part->name && !sink->text.failed ? 0 : error_memory(err);
+}
+
 /* A name with {id} is known only for the first part to be sealed. Others are known when they open. */
 static int check_name(struct sink *sink, const struct part *part, struct error *err)
 {
@@ -65,22 +72,25 @@ static int check_name(struct sink *sink, const struct part *part, struct error *
 int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice key, struct part **ret,
                    struct error *err)
 {
-    struct part *part = part_new(parcel ? parcel->group : 0, key);
+    struct part *part = part_new(parcel && !names_are_keys(sink) ? parcel->group : 0, key);
 
     if (!part)
         return error_memory(err);
     part->number = sink->next_number++;
     part->opened_ms = part->written_ms = sink->now_ms;
     part->is_rejects = !parcel;
-    part->width = parcel ? parcel->width : 0;
+    part->layout = parcel ? parcel->layout : 0;
+    part->grows = parcel && sink->config.in_place;
     *ret = part;
 
-    const int r = sink_add_part(sink, part, err);
-    if (r < 0)
-        return r;
-    if (parcel && !tail_append(&sink->tails, &part->tail, parcel->header))
+    if (sink_add_part(sink, part, err) < 0 || check_name(sink, part, err) < 0 ||
+        (part->grows && give_name(sink, part, err) < 0))
+        return error_code(err);
+
+    const int continues = part->grows ? sink_find_target(sink, part, parcel->header, err) : 0;
+    if (continues == 0 && parcel && !tail_append(&sink->tails, &part->tail, parcel->header))
         return error_memory(err);
-    return check_name(sink, part, err);
+    return MIN(continues, 0);
 }
 
 int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct error *err)
@@ -91,18 +101,17 @@ int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct erro
     part_list_add(&sink->sealed, part);
     sink->parts_memory -= memory_of(part);
     part->sealed = sink->changed = true;
-    part->name = strdup(name_of(sink, part));
-    if (part->is_rejects) {
+    if (part->is_rejects)
         sink->rejects = NULL;
-    } else {
+    else
         map_remove(&sink->by_key, part_lookup_key(part));
-        sink->next_id++;
-        if (sink->config.encoder->add_footer)
-            sink->config.encoder->add_footer(sink->config.format_options, part->records, &footer);
-    }
-    if (!part->name || sink->text.failed || footer.failed)
-        return error_memory(err);
-    return pieces_cut(sink->pieces, part, buf_slice(&footer), true, thread, err);
+    if (part->grows)
+        return part_has_unpublished(part) ? pieces_cut(sink->pieces, part, SLICE(""), true, thread, err) : 0;
+    if (!part->is_rejects && sink->config.encoder->add_footer)
+        sink->config.encoder->add_footer(sink->config.format_options, part->records, &footer);
+    if (give_name(sink, part, err) < 0)
+        return error_code(err);
+    return footer.failed ? error_memory(err) : pieces_cut(sink->pieces, part, buf_slice(&footer), true, thread, err);
 }
 
 typedef bool part_test(struct sink *sink, const struct part *part, const void *context);
@@ -113,7 +122,7 @@ static int seal_where(struct sink *sink, part_test *test, const void *context, u
 
     for (struct part *part = sink->open.first, *next; r == 0 && part; part = next) {
         next = part->next;
-        if (!test || test(sink, part, context))
+        if (test(sink, part, context))
             r = sink_seal(sink, part, thread, err);
     }
     return r;
@@ -121,8 +130,7 @@ static int seal_where(struct sink *sink, part_test *test, const void *context, u
 
 static bool is_in_group(struct sink *sink, const struct part *part, const void *group)
 {
-    (void)sink;
-    return part->group == *(const uint64_t *)group;
+    return part->group == *(const uint64_t *)group || (part->is_rejects && sink->config.rejects_end_with_input);
 }
 
 int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err)
@@ -130,9 +138,18 @@ int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct er
     return seal_where(sink, is_in_group, &group, thread, err);
 }
 
-int sink_end_all(struct sink *sink, unsigned thread, struct error *err)
+static bool is_to_end(struct sink *sink, const struct part *part, const void *context)
 {
-    return seal_where(sink, NULL, NULL, thread, err);
+    const enum ending which = *(const enum ending *)context;
+
+    if (which == END_ALL || which == END_GROWING)
+        return which == END_ALL || part->grows;
+    return !(part->grows && names_are_keys(sink)) && (which == END_OF_RUN || part->group == 0);
+}
+
+int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err)
+{
+    return seal_where(sink, is_to_end, &which, thread, err);
 }
 
 int sink_limit_parts(struct sink *sink, unsigned thread, struct error *err)
@@ -180,12 +197,17 @@ static int follow_clock(struct sink *sink, unsigned thread, struct error *err)
     return seal_where(sink, has_stale_clock, NULL, thread, err);
 }
 
+static bool follows_clock(const struct sink *sink)
+{
+    return (sink->config.name->uses & USES_CLOCK) && !names_are_keys(sink);
+}
+
 int sink_tick(struct sink *sink, unsigned thread, struct error *err)
 {
     int r = 0;
 
     sink->now_ms = wall_ms();
-    if ((sink->config.name->uses & USES_CLOCK) && sink->now_ms / 1000 != sink->clock_second)
+    if (follows_clock(sink) && sink->now_ms / 1000 != sink->clock_second)
         r = follow_clock(sink, thread, err);
     if (r == 0 && sink->now_ms >= sink->due_ms) {
         sink->due_ms = NEVER;
@@ -198,5 +220,5 @@ int64_t sink_due(const struct sink *sink)
 {
     if (sink->open.count == 0)
         return NEVER;
-    return sink->config.name->uses & USES_CLOCK ? MIN(sink->due_ms, (sink->clock_second + 1) * 1000) : sink->due_ms;
+    return follows_clock(sink) ? MIN(sink->due_ms, (sink->clock_second + 1) * 1000) : sink->due_ms;
 }

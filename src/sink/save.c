@@ -58,12 +58,12 @@ static int write_out(struct sink *sink, unsigned thread, struct error *err)
 static int save_sealed(struct sink *sink, struct transaction *t, struct error *err)
 {
     for (const struct part *part = sink->sealed.first; part; part = part->next) {
-        const struct sealed_part sealed = {.number = part->number,
-                                           .name = part->name,
-                                           .size = part->stored,
-                                           .records = part->records,
-                                           .is_rejects = part->is_rejects};
-        const int r = publisher_add(sink->config.publisher, &sealed, t, err);
+        struct sealed_part sealed = {.number = part->number,
+                                     .name = part->name,
+                                     .size = part->stored,
+                                     .records = part->records,
+                                     .is_rejects = part->is_rejects};
+        const int r = part->grows ? 0 : publisher_add(sink->config.publisher, &sealed, t, err);
 
         if (r < 0)
             return r;
@@ -82,7 +82,8 @@ int sink_save(struct sink *sink, struct transaction *t, unsigned thread, struct 
     if (!sink->config.stage)
         return write_out(sink, thread, err);
 
-    int r = pieces_settle(sink->pieces, NULL, thread, err);
+    int r =
+        sink->config.in_place ? sink_save_growth(sink, t, thread, err) : pieces_settle(sink->pieces, NULL, thread, err);
     if (r == 0)
         r = compact_spill(sink, err);
     if (r == 0)

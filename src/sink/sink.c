@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "sink/naming.h"
 #include "sink/sink_state.h"
 
 #define PLAIN_PIECE_SIZE (64 * KIB)
@@ -47,6 +48,7 @@ void sink_free(struct sink *sink)
     tails_done(&sink->tails);
     buf_done(&sink->clock_state);
     buf_done(&sink->text);
+    buf_done(&sink->key);
     free(sink);
 }
 
@@ -91,11 +93,11 @@ static int is_full_after_piece(struct sink *sink, struct part *part, unsigned th
 {
     const uint64_t limit = sink->config.rolling.size;
 
-    if (limit == 0 || part->stored + part->in_flight + part->in_flight / 32 + KIB < limit)
+    if (limit == 0 || part->target.size + part->stored + part->in_flight + part->in_flight / 32 + KIB < limit)
         return 0;
 
     const int r = pieces_settle(sink->pieces, part, thread, err);
-    return r < 0 ? r : part->stored >= limit;
+    return r < 0 ? r : part->target.size + part->stored >= limit;
 }
 
 /* Adds records from the run up to the next end of a piece or of the part. */
@@ -104,8 +106,8 @@ static int add_records(struct sink *sink, struct part *part, struct run *run, un
     const struct rolling *rolling = rolling_of(sink, part);
     const bool compressed = sink->config.codec && !part->is_rejects;
     const size_t held = tail_length(&part->tail);
-    const uint64_t room =
-        compressed ? room_below(sink->piece_size, held) : room_below(rolling->size, part->stored + held);
+    const uint64_t room = compressed ? room_below(sink->piece_size, held)
+                                     : room_below(rolling->size, part->target.size + part->stored + held);
     const size_t unwanted = part->records == 0 ? sink->config.encoder->separator_len : 0;
 
     run->bytes = slice_from(run->bytes, unwanted);
@@ -134,17 +136,25 @@ static int add_records(struct sink *sink, struct part *part, struct run *run, un
 static int find_part(struct sink *sink, const struct parcel *parcel, struct partition *partition, unsigned thread,
                      struct error *err)
 {
-    sink->text.len = 0;
-    BUF_PUSH(&sink->text, parcel->group);
-    buf_add(&sink->text, partition->key);
-    if (sink->text.failed)
+    const uint64_t group = names_are_keys(sink) ? 0 : parcel->group;
+
+    sink->key.len = 0;
+    BUF_PUSH(&sink->key, group);
+    if (names_are_keys(sink))
+        name_file(sink->config.name, partition->key, (struct file_identity){0, sink->now_ms / 1000}, &sink->expander,
+                  &sink->key);
+    else
+        buf_add(&sink->key, partition->key);
+    if (sink->key.failed)
         return error_memory(err);
-    partition->part = map_get(&sink->by_key, buf_slice(&sink->text));
-    if (partition->part && partition->part->width == parcel->width)
+    partition->part = map_get(&sink->by_key, buf_slice(&sink->key));
+    if (partition->part && partition->part->layout == parcel->layout)
         return 0;
 
     const int r = partition->part ? sink_seal(sink, partition->part, thread, err) : 0;
-    return r < 0 ? r : sink_open_part(sink, parcel, partition->key, &partition->part, err);
+    return r < 0
+               ? r
+               : sink_open_part(sink, parcel, slice_from(buf_slice(&sink->key), sizeof(group)), &partition->part, err);
 }
 
 static int write_run(struct sink *sink, const struct parcel *parcel, struct partition *partition, struct run run,
@@ -216,4 +226,15 @@ bool sink_has_open_parts(const struct sink *sink)
 size_t sink_sealed_count(const struct sink *sink)
 {
     return sink->sealed.count;
+}
+
+void sink_part_numbers(const struct sink *sink, uint64_t *ret_oldest_open, uint64_t *ret_next)
+{
+    const struct part *part = sink->open.first;
+
+    /* An input's own parts end with it. */
+    while (part && (part->grows || part->group != 0))
+        part = part->next;
+    *ret_next = sink->next_number;
+    *ret_oldest_open = part ? part->number : UINT64_MAX;
 }

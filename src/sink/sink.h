@@ -1,6 +1,6 @@
 /* The sink puts encoded records into parts, and ends each part when it is due.
  *
- *   sink_open -> (write | reject | end_group | tick | sink_save)* -> sink_end_all -> sink_save -> sink_free
+ *   sink_open -> (write | reject | end_group | tick | sink_save)* -> sink_end_where -> sink_save -> sink_free
  *
  * One thread holds the sink at a time, and passes its number. After a failure only sink_free() is valid. */
 #pragma once
@@ -25,8 +25,14 @@ struct sink_config {
     const struct format_options *format_options;
     const struct codec *codec; /* Or NULL. */
     int level;
+    bool in_place;
+    bool appends;         /* To files that it did not write, too. */
+    bool ends_in_newline; /* Each record does. */
+    struct store *store;
+    const char *root; /* For messages. */
     struct rolling rolling;
     struct rolling rejects_rolling;
+    bool rejects_end_with_input;
     const char *rejects_tag; /* Tells this pipeline's rejects from those of others in the root. */
     size_t memory;
     unsigned threads;
@@ -47,7 +53,19 @@ int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct
 /* `count` rejects end within these bytes. One that is streamed takes several calls, with no tick or save between. */
 int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned thread, struct error *err);
 int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err);
-int sink_end_all(struct sink *sink, unsigned thread, struct error *err);
+
+enum ending {
+    END_ALL,
+    END_OF_RUN,   /* All but the files that a later run goes on growing. */
+    END_OF_WATCH, /* Nor those of an input that has not ended. */
+    END_GROWING,
+};
+
+int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err);
+/* Call once all that an earlier process owed is published. Forgets growing files that have been taken away. */
+int sink_check_targets(struct sink *sink, struct error *err);
+/* See struct source_commit. */
+void sink_part_numbers(const struct sink *sink, uint64_t *ret_oldest_open, uint64_t *ret_next);
 
 /* Ends the parts whose time has come. Call it before each write, and when sink_due() says. */
 int sink_tick(struct sink *sink, unsigned thread, struct error *err);
@@ -59,5 +77,6 @@ bool sink_has_open_parts(const struct sink *sink);
 size_t sink_sealed_count(const struct sink *sink);
 
 /* Puts all that has been written into the stage, describes it in the transaction, and gives sealed parts to the
- * publisher. For standard output it just writes everything. */
+ * publisher. For standard output it just writes everything. Returns -EAGAIN if a growing file has been
+ * taken away, so that its next records must be written anew. */
 int sink_save(struct sink *sink, struct transaction *t, unsigned thread, struct error *err);

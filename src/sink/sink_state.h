@@ -1,4 +1,5 @@
-/* The inside of the sink, shared by its files: sink.c writes, roll.c opens and ends parts, and save.c stores them. */
+/* The inside of the sink, shared by its files: sink.c writes, roll.c opens and ends parts, save.c stores them, and
+ * in_place.c grows them. */
 #pragma once
 
 #include "record/expand.h"
@@ -28,6 +29,7 @@ struct sink {
     int64_t clock_second;
     struct buf clock_state;
     struct buf text;
+    struct buf key;
     struct expander expander;
 };
 
@@ -35,6 +37,17 @@ static inline const struct rolling *rolling_of(const struct sink *sink, const st
 {
     return part->is_rejects ? &sink->config.rejects_rolling : &sink->config.rolling;
 }
+
+/* Files that grow under a name that can recur never end by themselves, and their key is that name. */
+static inline bool names_are_keys(const struct sink *sink)
+{
+    return sink->config.in_place && !(sink->config.name->uses & (USES(PLACE_ID) | USES(PLACE_UUID)));
+}
+
+/* Returns 1 if the new part goes on with a file that is there, and so needs no header. */
+int sink_find_target(struct sink *sink, struct part *part, struct slice header, struct error *err);
+/* Gives the publisher what each growing part has gained. */
+int sink_save_growth(struct sink *sink, struct transaction *t, unsigned thread, struct error *err);
 
 /* Takes ownership, even when it fails. */
 int sink_add_part(struct sink *sink, struct part *part, struct error *err);

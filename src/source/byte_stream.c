@@ -1,5 +1,6 @@
 #include "source/byte_stream.h"
 
+#define SNIFF_STEP (4 * KIB)
 #define STORED_STEP (64 * KIB)
 
 static struct slice unused_bytes(const struct byte_stream *s)
@@ -26,35 +27,11 @@ static ssize_t store_more(struct byte_stream *s, size_t len, struct error *err)
     return count;
 }
 
-static const char *foreign_container(struct slice first)
-{
-    static const struct {
-        const char *name;
-        const char *magic;
-        size_t len;
-    } containers[] = {
-        {"xz",
-         "\xfd"
-         "7zXZ",
-         6},
-        {"lz4", "\x04\x22\x4d\x18", 4},
-        {"zip", "PK\x03\x04", 4},
-        {"Parquet", "PAR1\x15", 5},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(containers); i++) {
-        if (slice_starts_with(first, (struct slice){containers[i].magic, containers[i].len}))
-            return containers[i].name;
-    }
-    return first.len >= 10 && memcmp(first.ptr, "BZh", 3) == 0 && memcmp(first.ptr + 4, "1AY&SY", 6) == 0 ? "bzip2"
-                                                                                                          : NULL;
-}
-
 /* Returns 1 once the codec is known. No magic number holds a newline, so a short first line need not wait. */
 static int sniff(struct byte_stream *s, struct error *err)
 {
     while (s->stored.len < CODEC_MAGIC_MAX && !memchr(buf_slice(&s->stored).ptr, '\n', s->stored.len)) {
-        const ssize_t count = store_more(s, CODEC_MAGIC_MAX - s->stored.len, err);
+        const ssize_t count = store_more(s, SNIFF_STEP, err);
 
         if (count < 0 || (count == 0 && !s->complete))
             return (int)count;
@@ -62,10 +39,6 @@ static int sniff(struct byte_stream *s, struct error *err)
             break;
     }
 
-    const char *foreign = foreign_container(buf_slice(&s->stored));
-    if (foreign)
-        return error_set(err, -EILSEQ, "this is %s data, which tailrace cannot read; unpack or convert it first",
-                         foreign);
     s->sniffed = true;
     s->codec = codec_by_magic(buf_slice(&s->stored));
     s->decompressor = s->codec ? s->codec->decompressor_new(s->memory) : NULL;
@@ -119,7 +92,7 @@ ssize_t byte_stream_read(struct byte_stream *s, char *to, size_t len, struct err
 
 bool byte_stream_seek(struct byte_stream *s, uint64_t offset)
 {
-    if (s->codec)
+    if (s->codec || s->raw.is_sequential)
         return false;
     s->sniffed = true;
     s->stored.len = s->stored_used = 0;

@@ -8,7 +8,9 @@
 /* Reads stored bytes. Returns their count, 0 if there are none for now, or a negative errno with `err` filled. */
 struct raw_bytes {
     ssize_t (*read)(void *context, char *to, size_t len, uint64_t offset, struct error *err);
+    uint64_t (*skip_hole)(void *context, uint64_t offset); /* Or NULL. */
     void *context;
+    bool is_sequential; /* It takes no notice of the offset. */
 };
 
 struct byte_stream {

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "source/reader.h"
 #include "source/spool.h"
 
@@ -27,6 +28,7 @@ struct pipe_source {
     struct file_facts facts;
     bool spools;
     bool at_end;
+    int64_t quiet_since;
     size_t allowance; /* What may still be taken from the pipe. */
     struct stream *first;
     struct stream *current;
@@ -48,6 +50,8 @@ static ssize_t take_from_pipe(struct pipe_source *s, char *to, size_t len, struc
             return s->spools ? count : error_system(err, (int)count, "cannot read it");
     }
     s->at_end |= count == 0;
+    if (count > 0)
+        s->quiet_since = steady_ms();
     if (count > 0 && s->allowance != SIZE_MAX)
         s->allowance -= (size_t)count;
     return MAX(count, 0);
@@ -71,7 +75,7 @@ static int start_reading(struct pipe_source *s, struct error *err)
 {
     struct stream *stream = s->current;
 
-    reader_start(&s->reader, &stream->input, (struct raw_bytes){read_stream, s}, s->config);
+    reader_start(&s->reader, &stream->input, (struct raw_bytes){.read = read_stream, .context = s}, s->config);
     s->reading = true;
     return stream->position.offset > 0
                ? reader_skip(&s->reader, &stream->position, spool_start(&stream->spool) > 0, err)
@@ -93,16 +97,29 @@ static bool is_complete(const struct pipe_source *s)
     return s->base.winding_down && (!s->spools || s->config->own.is_one_file || writer_is_gone(s));
 }
 
+static int time_out_record(struct pipe_source *s, struct block *block)
+{
+    const int64_t due = s->quiet_since + (int64_t)s->config->settings->multiline_timeout;
+
+    if (steady_ms() >= due)
+        return reader_release_lines(&s->reader, block) ? SOURCE_BLOCK : SOURCE_IDLE;
+    s->base.wake_at = due;
+    return SOURCE_IDLE;
+}
+
 static int read_block(struct pipe_source *s, struct demand demand, struct block *block, struct error *err)
 {
     int r = s->reading ? 0 : start_reading(s, err);
 
+    s->base.wake_at = NEVER;
     if (r >= 0)
         r = reader_next(&s->reader, demand, block, err);
     if (r == SOURCE_IDLE && is_complete(s)) {
         reader_complete(&s->reader);
         r = reader_next(&s->reader, demand, block, err);
     }
+    if (r == SOURCE_IDLE && s->config->format_options->multiline && reader_holds_back(&s->reader))
+        r = time_out_record(s, block);
     s->current->compressed = s->reader.stream.codec != NULL;
     return r;
 }
@@ -130,7 +147,7 @@ static int next(struct source *source, struct demand demand, struct block *block
     /* Left in the spool, these bytes would fail every later run. */
     if (r < 0 && s->spools && block->kind == BLOCK_RECORDS)
         reader_give_up(&s->reader, block);
-    block->input_exhausted = r != SOURCE_IDLE;
+    block->receipt.exhausted = r != SOURCE_IDLE;
     s->reading = false;
     s->current = s->current->next;
     return SOURCE_BLOCK;
@@ -141,7 +158,6 @@ static void wind_down(struct source *source)
     struct pipe_source *s = (struct pipe_source *)source;
     int waiting = 0;
 
-    source->winding_down = true;
     s->allowance = ioctl(s->fd, FIONREAD, &waiting) == 0 && !S_ISREG(s->facts.mode) ? (size_t)waiting : 0;
 }
 
@@ -151,7 +167,7 @@ static void landed(struct source *source, const struct block *block)
 
     source->wants_commit |= block->end.offset / SPOOL_SEGMENT_SIZE != stream->position.offset / SPOOL_SEGMENT_SIZE;
     stream->position = block->end;
-    if (block->input_exhausted)
+    if (block->receipt.exhausted)
         stream->ended = true;
     stream->dirty = true;
 }
@@ -196,7 +212,7 @@ static struct stream *stream_for(struct pipe_source *s, struct spool_name name, 
     if (!stream)
         return NULL;
     stream->input.id = name.stream;
-    input_name(&stream->input, s->name, (size_t)(basename(s->name) - s->name), s->config->format);
+    input_name(&stream->input, s->name, (size_t)(basename(s->name) - s->name), s->config);
     spool_init(&stream->spool, name, from->stage_fd, from->stage_path);
     stream->next = *link;
     *link = stream;
@@ -293,7 +309,7 @@ static int preview(struct source *source, input_visitor *visit, void *context, s
     const struct pipe_source *s = (struct pipe_source *)source;
     struct input input = {0};
 
-    input_name(&input, s->name, 0, s->config->format);
+    input_name(&input, s->name, 0, s->config);
     return visit(context, &input, err);
 }
 
@@ -354,11 +370,12 @@ int pipe_source_open(const struct source_config *config, struct source **ret, st
     if (!s)
         return error_memory(err);
     s->fd = *config->stream_fd;
-    s->base = (struct source){.ops = &ops, .is_stream = true, .wait_fd = s->fd};
+    s->base = (struct source){.ops = &ops, .is_stream = true, .is_pipe = true, .wait_fd = s->fd, .wake_at = NEVER};
     s->config = config;
     s->name = name;
     s->facts = facts;
     s->allowance = SIZE_MAX;
+    s->quiet_since = steady_ms();
     (void)fcntl(s->fd, F_SETPIPE_SZ, (int)MIB);
     *ret = &s->base;
     return 1;

@@ -1,9 +1,13 @@
 #include "source/reader.h"
 
 #include "base/hash.h"
+#include "format/line_cut.h"
+#include "format/multiline.h"
 
 /* What a decoder may see of an input before it must decide how to read it. */
 #define BEGINNING_SIZE (64 * KIB)
+#define FIRST_LINE_MAX 256
+#define HOLE_MIN 512
 #define SKIP_STEP (256 * KIB)
 
 void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, const struct source_config *config)
@@ -11,13 +15,13 @@ void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, c
     byte_stream_done(&r->stream);
     r->input = input;
     r->config = config;
-    if (!input->preamble.options)
-        input->preamble.options = config->format_options;
+
     r->stream = (struct byte_stream){.raw = raw, .memory = config->memory / 2};
     r->position = (struct position){0};
     r->pending.len = r->start = 0;
     r->cut = (struct cut){0};
-    r->begun = r->in_oversize = r->oversize_announced = false;
+    r->loan.len = r->borrowed = 0;
+    r->ran_out = r->begun = r->in_oversize = r->oversize_announced = false;
 }
 
 void reader_done(struct reader *r)
@@ -51,22 +55,46 @@ static int fill(struct reader *r, size_t wanted, struct error *err)
     return 1;
 }
 
+static void take_head(struct reader *r, const char *bytes, size_t len)
+{
+    struct position *p = &r->position;
+    const struct slice head = {r->head, MIN(p->offset + len, PROOF_SIZE)};
+
+    memcpy(r->head + p->offset, bytes, head.len - p->offset);
+    p->head_hash = hash_bytes(head);
+
+    const char *lf = memchr(head.ptr, '\n', MIN(head.len, FIRST_LINE_MAX));
+    p->first_line_len = (uint32_t)(lf ? (size_t)(lf + 1 - head.ptr) : MIN(head.len, FIRST_LINE_MAX));
+    p->first_line_hash = hash_bytes((struct slice){head.ptr, p->first_line_len});
+}
+
 /* Moves the position over unread bytes, but for its line count. */
 static void pass(struct reader *r, size_t len)
 {
-    const char *bytes = unread(r).ptr;
+    const size_t foreign = MIN(len, r->borrowed);
     struct position *p = &r->position;
-    const size_t fresh = MIN(len, PROOF_SIZE);
 
-    if (p->offset < PROOF_SIZE) {
-        memcpy(r->head + p->offset, bytes, MIN(len, PROOF_SIZE - p->offset));
-        p->head_hash = hash_bytes((struct slice){r->head, MIN(p->offset + len, PROOF_SIZE)});
-    }
+    r->start += foreign;
+    r->borrowed -= foreign;
+    len -= foreign;
+
+    const char *bytes = unread(r).ptr;
+    const size_t fresh = MIN(len, PROOF_SIZE);
+    if (p->offset < PROOF_SIZE)
+        take_head(r, bytes, len);
     memmove(r->tail, r->tail + fresh, PROOF_SIZE - fresh);
     memcpy(r->tail + PROOF_SIZE - fresh, bytes + len - fresh, fresh);
     p->offset += len;
     p->tail_hash = hash_bytes(slice_from((struct slice){r->tail, PROOF_SIZE}, PROOF_SIZE - MIN(p->offset, PROOF_SIZE)));
     r->start += len;
+}
+
+int reader_peek(struct reader *r, size_t len, struct slice *ret, struct error *err)
+{
+    const int filled = fill(r, len, err);
+
+    *ret = unread(r);
+    return MIN(filled, 0);
 }
 
 /* Returns 1 if the input reaches that far. */
@@ -76,6 +104,7 @@ static int pass_until(struct reader *r, uint64_t offset, struct error *err)
         const size_t step = MIN(offset - r->position.offset, SKIP_STEP);
         const int filled = fill(r, step, err);
 
+        r->ran_out = filled == 0;
         if (filled <= 0)
             return filled;
         pass(r, step);
@@ -85,8 +114,32 @@ static int pass_until(struct reader *r, uint64_t offset, struct error *err)
 
 static void jump(struct reader *r, uint64_t offset)
 {
-    if (offset > r->position.offset && byte_stream_seek(&r->stream, offset))
+    if (offset > r->position.offset + unread(r).len && byte_stream_seek(&r->stream, offset)) {
         r->position.offset = offset;
+        r->pending.len = r->start = 0;
+    }
+}
+
+static int walk_head(struct reader *r, uint64_t offset, struct error *err)
+{
+    const bool was_complete = r->stream.complete;
+
+    /* A position is never taken before the codec is known, so sniffing need not wait here. */
+    r->stream.complete |= offset < CODEC_MAGIC_MAX && !r->stream.sniffed;
+
+    const int found = pass_until(r, MIN(offset, PROOF_SIZE), err);
+    r->stream.complete = was_complete;
+    return found;
+}
+
+int reader_walk_to(struct reader *r, uint64_t offset, struct error *err)
+{
+    const int found = walk_head(r, offset, err);
+
+    if (found <= 0)
+        return found;
+    jump(r, offset - MIN(offset, PROOF_SIZE));
+    return pass_until(r, offset, err);
 }
 
 static void arrive(struct reader *r, const struct position *position)
@@ -98,20 +151,25 @@ static void arrive(struct reader *r, const struct position *position)
 
 int reader_prove(struct reader *r, const struct position *position, struct error *err)
 {
-    const bool was_complete = r->stream.complete;
+    int found = walk_head(r, position->offset, err);
 
-    /* A position is never taken before the codec is known, so sniffing need not wait here. */
-    r->stream.complete = position->offset < CODEC_MAGIC_MAX;
-    int found = pass_until(r, MIN(position->offset, PROOF_SIZE), err);
-    r->stream.complete = was_complete;
     if (found <= 0 || r->position.head_hash != position->head_hash)
         return MIN(found, 0);
-    jump(r, position->offset - MIN(position->offset, PROOF_SIZE));
-    found = pass_until(r, position->offset, err);
+    found = reader_walk_to(r, position->offset, err);
     if (found <= 0 || r->position.tail_hash != position->tail_hash)
         return MIN(found, 0);
     arrive(r, position);
     return 1;
+}
+
+bool reader_ended_alike(const struct reader *r, const struct position *position)
+{
+    const struct slice all = unread(r);
+
+    if (!r->ran_out || r->position.offset > 0)
+        return r->ran_out;
+    return all.len >= position->first_line_len &&
+           hash_bytes((struct slice){all.ptr, position->first_line_len}) == position->first_line_hash;
 }
 
 int reader_skip(struct reader *r, const struct position *position, bool trimmed, struct error *err)
@@ -124,6 +182,56 @@ int reader_skip(struct reader *r, const struct position *position, bool trimmed,
     }
     arrive(r, position);
     return found;
+}
+
+static const char *foreign_container(struct slice first)
+{
+    static const struct {
+        const char *name;
+        const char *magic;
+        size_t len;
+    } containers[] = {
+        {"xz",
+         "\xfd"
+         "7zXZ",
+         6},
+        {"lz4", "\x04\x22\x4d\x18", 4},
+        {"zip", "PK\x03\x04", 4},
+        {"Parquet", "PAR1\x15", 5},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(containers); i++) {
+        if (slice_starts_with(first, (struct slice){containers[i].magic, containers[i].len}))
+            return containers[i].name;
+    }
+    return first.len >= 10 && memcmp(first.ptr, "BZh", 3) == 0 && memcmp(first.ptr + 4, "1AY&SY", 6) == 0 ? "bzip2"
+                                                                                                          : NULL;
+}
+
+static size_t leading_zeros(struct slice data)
+{
+    size_t count = 0;
+
+    while (count < data.len && data.ptr[count] == '\0')
+        count++;
+    return count;
+}
+
+/* A writer without O_APPEND goes on at its old offset in a file that has been cut, and leaves NULs before it. */
+static int pass_hole(struct reader *r, struct error *err)
+{
+    const struct raw_bytes *raw = &r->stream.raw;
+
+    for (;;) {
+        const int filled = fill(r, BEGINNING_SIZE, err);
+        const size_t zeros = leading_zeros(unread(r));
+
+        if (filled < 0 || zeros == 0 || (r->position.offset == 0 && zeros < HOLE_MIN && !r->config->settings->follow))
+            return MIN(filled, 0);
+        pass(r, zeros);
+        if (filled > 0 && unread(r).len == 0 && !r->stream.codec)
+            jump(r, raw->skip_hole(raw->context, r->position.offset));
+    }
 }
 
 static bool is_wide_text(struct slice data)
@@ -139,6 +247,8 @@ static int begin(struct reader *r, struct error *err)
     const struct decoder *decoder = format_decoder(r->input->format);
     struct preamble *preamble = &r->input->preamble;
 
+    if (r->stream.raw.skip_hole && !r->input->format->is_binary && pass_hole(r, err) < 0)
+        return error_code(err);
     for (size_t wanted = BEGINNING_SIZE;; wanted *= 2) {
         const int filled = fill(r, wanted, err);
         const struct slice data = unread(r);
@@ -149,6 +259,9 @@ static int begin(struct reader *r, struct error *err)
             return filled;
         if (data.len < 4 && !b.complete && !memchr(data.ptr, '\n', data.len))
             return 0;
+        if (foreign_container(data))
+            return error_set(err, -EILSEQ, "this is %s data, which cannot be read here; unpack or convert it first",
+                             foreign_container(data));
         if (is_wide_text(data))
             return error_set(err, -EILSEQ, "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8");
         preamble->line_end = '\n';
@@ -156,6 +269,10 @@ static int begin(struct reader *r, struct error *err)
 
         const int result = decoder->begin ? decoder->begin(&b, preamble, err) : 0;
         if (result == 0) {
+            if (r->position.offset > 0)
+                report(r->config->reporter,
+                       "%s begins with %ju NULs, as when a log is cut under its writer; they are skipped",
+                       r->input->names.shown, r->position.offset);
             r->position.lines = scanner()->count((struct slice){b.data.ptr, b.used}, preamble->line_end);
             r->position.context = r->cut.context = b.context;
             pass(r, mark + b.used);
@@ -187,17 +304,13 @@ static int pass_late_ending(struct reader *r, struct error *err)
 
 static void describe(struct reader *r, enum block_kind kind, struct block *block)
 {
-    block->input = r->input;
+    block_clear(block, r->input);
     block->kind = kind;
-    block->mark = MARK_NONE;
     block->offset = r->position.offset;
     block->line = r->position.lines + 1;
     block->context = r->position.context;
-    block->line_count = 0;
     block->record_count = r->cut.records;
-    block->has_crlf = block->input_exhausted = false;
-    block->end = r->position;
-    block->data.len = 0;
+    block->end = r->begun ? r->position : (struct position){0};
 }
 
 /* Gives the block the first `len` unread bytes. Mostly that is nearly all of them, and the buffers change places. */
@@ -210,7 +323,8 @@ static void emit(struct reader *r, enum block_kind kind, size_t len, struct bloc
     describe(r, kind, block);
     block->line_count =
         line_end == '\n' ? scanner()->count_lines(bytes, &block->has_crlf) : scanner()->count(bytes, line_end);
-    r->position.lines += block->line_count;
+    r->position.lines +=
+        block->line_count - scanner()->count((struct slice){bytes.ptr, MIN(len, r->borrowed)}, line_end);
     r->position.context = r->cut.context;
     pass(r, len);
     block->end = r->position;
@@ -234,7 +348,7 @@ static size_t cut_within(struct reader *r, size_t window, size_t limit)
 
 static int next_oversize(struct reader *r, struct demand demand, struct block *block, struct error *err)
 {
-    const size_t window = MAX(demand.bytes, r->cut.scanned);
+    const size_t window = MAX(MAX(demand.bytes, BEGINNING_SIZE), r->cut.scanned);
     const int filled = fill(r, window, err);
 
     if (filled < 0)
@@ -246,24 +360,37 @@ static int next_oversize(struct reader *r, struct demand demand, struct block *b
     }
 
     const size_t end = cut_within(r, window, 1);
-    const size_t len = end ? end : MIN(unread(r).len, window);
-    if (len == 0 && !r->stream.complete)
+    const bool found = end > 0 || r->cut.records > 0;
+    const bool input_over = !found && r->cut.scanned == 0;
+    if (input_over && !r->stream.complete)
         return SOURCE_IDLE;
-    r->in_oversize = r->oversize_announced = end == 0 && len > 0;
-    r->position.unended = len == 0 ? UNENDED_OVERSIZE : UNENDED_NOTHING;
-    emit(r, r->in_oversize ? BLOCK_OVERSIZE_MORE : BLOCK_OVERSIZE_LAST, len, block);
-    if (end > 0)
-        block->data.len -= end > 1 && block->data.ptr[end - 2] == '\r' && block->data.ptr[end - 1] == '\n' ? 2 : 1;
+    r->in_oversize = r->oversize_announced = !found && !input_over;
+    r->position.unended = input_over ? UNENDED_OVERSIZE : UNENDED_NOTHING;
+    emit(r, r->in_oversize ? BLOCK_OVERSIZE_MORE : BLOCK_OVERSIZE_LAST,
+         found        ? end
+         : input_over ? unread(r).len
+                      : r->cut.scanned,
+         block);
+
+    const struct slice data = buf_slice(&block->data);
+    if (found && data.len > 0 && (data.ptr[data.len - 1] == '\n' || data.ptr[data.len - 1] == '\r'))
+        block->data.len = line_before(data.ptr, data.ptr + data.len - 1).len;
     return SOURCE_BLOCK;
 }
 
 static int emit_unended(struct reader *r, struct block *block)
 {
-    r->position.unended = UNENDED_RECORD;
-    emit(r, BLOCK_RECORDS, unread(r).len, block);
-    block->has_crlf = block->data.len > 0 && block->data.ptr[block->data.len - 1] == '\r';
-    block->line_count = block->record_count = 1;
-    buf_add_char(&block->data, '\n');
+    const struct slice rest = unread(r);
+    const bool has_end = rest.ptr[rest.len - 1] == '\n';
+
+    r->position.unended = has_end ? UNENDED_NOTHING : UNENDED_RECORD;
+    emit(r, BLOCK_RECORDS, rest.len, block);
+    block->record_count = 1;
+    if (!has_end) {
+        block->has_crlf |= block->data.len > 0 && block->data.ptr[block->data.len - 1] == '\r';
+        block->line_count++;
+        buf_add_char(&block->data, '\n');
+    }
     return SOURCE_BLOCK;
 }
 
@@ -281,7 +408,8 @@ static int end_input(struct reader *r, struct block *block, struct error *err)
 static int next_records(struct reader *r, struct demand demand, struct block *block, struct error *err)
 {
     /* No window is larger, so no record past the limit is ever found whole, whatever the size of blocks. */
-    const size_t window_max = r->config->max_record + 1;
+    const size_t window_max =
+        r->config->max_record + 1 + (r->config->format_options->multiline ? MULTILINE_LOOKAHEAD + 1 : 0);
 
     for (size_t window = MAX(demand.bytes, r->cut.scanned);; window *= 2) {
         window = MIN(window, window_max);
@@ -308,6 +436,18 @@ static int next_records(struct reader *r, struct demand demand, struct block *bl
     }
 }
 
+static void take_loan(struct reader *r)
+{
+    AUTO_BUF joined = {0};
+
+    buf_add(&joined, r->loan);
+    buf_add(&joined, unread(r));
+    buf_swap(&joined, &r->pending);
+    r->start = 0;
+    r->borrowed = r->loan.len;
+    r->loan.len = 0;
+}
+
 int reader_next(struct reader *r, struct demand demand, struct block *block, struct error *err)
 {
     int result = r->begun ? 1 : begin(r, err);
@@ -316,6 +456,9 @@ int reader_next(struct reader *r, struct demand demand, struct block *block, str
         result = pass_late_ending(r, err);
     if (result == 0)
         return r->stream.complete ? SOURCE_ENDED : SOURCE_IDLE;
+    if (result > 0 && r->loan.len > 0)
+        take_loan(r);
+    demand.records = r->borrowed > 0 ? 1 : demand.records;
     if (result > 0)
         result = (r->in_oversize ? next_oversize : next_records)(r, demand, block, err);
     return block->data.failed || r->pending.failed ? error_memory(err) : result;
@@ -346,4 +489,35 @@ void reader_give_up(struct reader *r, struct block *block)
     buf_add(&block->data, unread(r));
     buf_add(&block->data, slice_from(buf_slice(&r->stream.stored), r->stream.stored_used));
     block->kind = block->data.len > 0 ? BLOCK_UNREADABLE : BLOCK_RECORDS;
+}
+
+bool reader_release_lines(struct reader *r, struct block *block)
+{
+    const struct slice rest = unread(r);
+    const char *lf =
+        r->begun && !r->in_oversize && r->config->format_options->multiline ? memrchr(rest.ptr, '\n', rest.len) : NULL;
+
+    if (!lf)
+        return false;
+    emit(r, BLOCK_RECORDS, (size_t)(lf + 1 - rest.ptr), block);
+    block->record_count = 1;
+    return true;
+}
+
+bool reader_give_rest(struct reader *r, struct block *block)
+{
+    return r->begun && !r->in_oversize && unread(r).len > 0 && (!r->stream.codec || r->stream.between_members) &&
+           emit_unended(r, block);
+}
+
+void reader_pause_oversize(struct reader *r, struct block *block)
+{
+    r->in_oversize = r->oversize_announced = false;
+    r->position.unended = UNENDED_OVERSIZE;
+    emit(r, BLOCK_OVERSIZE_LAST, 0, block);
+}
+
+void reader_borrow(struct reader *r, struct slice lines)
+{
+    r->loan = lines;
 }

@@ -19,6 +19,9 @@ struct reader {
     struct buf pending; /* From `start` on, the bytes after the position. */
     size_t start;
     struct cut cut;
+    struct slice loan; /* To go before the first record. */
+    size_t borrowed;   /* How many unread bytes are of that. */
+    bool ran_out;      /* A proof did. */
     bool begun;
     bool in_oversize;
     bool oversize_announced;
@@ -27,8 +30,14 @@ struct reader {
 };
 
 void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, const struct source_config *config);
+/* Yields the unread bytes, at least that many if there are. */
+int reader_peek(struct reader *r, size_t len, struct slice *ret, struct error *err);
+/* Goes to an offset, which need not be between records, and takes its hashes. Returns 0 if the input ends before. */
+int reader_walk_to(struct reader *r, uint64_t offset, struct error *err);
 /* Goes to a position. Returns 1 if the bytes are those that it was taken from, and 0 if they are not. */
 int reader_prove(struct reader *r, const struct position *position, struct error *err);
+/* After that has returned 0: whether the input began alike, and ended before the position. */
+bool reader_ended_alike(const struct reader *r, const struct position *position);
 /* Goes to a position on trust. `trimmed` says that the first bytes are gone, and were not compressed. */
 int reader_skip(struct reader *r, const struct position *position, bool trimmed, struct error *err);
 
@@ -38,6 +47,13 @@ int reader_next(struct reader *r, struct demand demand, struct block *block, str
 void reader_complete(struct reader *r);
 /* Whether the input stops in the middle of something. */
 bool reader_holds_back(const struct reader *r);
+/* After SOURCE_IDLE, these end a record early. The first two return false if they have nothing to give. One gives the
+ * whole lines of a multi-line record, and one gives all that is held back. */
+bool reader_release_lines(struct reader *r, struct block *block);
+bool reader_give_rest(struct reader *r, struct block *block);
+void reader_pause_oversize(struct reader *r, struct block *block);
+/* Puts lines from another input in front of the first record. The next block is then that record alone. */
+void reader_borrow(struct reader *r, struct slice lines);
 /* Fills in a block that has no records, only the position and the input's end. */
 void reader_mark_end(struct reader *r, struct block *block);
 /* Adds to that block whatever has been read and not understood. */

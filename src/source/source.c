@@ -22,14 +22,21 @@ void source_close(struct source *source)
         source->ops->close(source);
 }
 
-void input_name(struct input *input, const char *shown, size_t below, const struct format *format)
+void block_clear(struct block *block, struct input *input)
+{
+    *block = (struct block){.data = block->data, .input = input};
+    block->data.len = 0;
+}
+
+void input_name(struct input *input, const char *shown, size_t below, const struct source_config *config)
 {
     const char *slash = strrchr(shown, '/');
     const struct slice name = slice_of(slash ? slash + 1 : shown);
     const struct name_parts parts = format_split_name(name);
 
     input->names = (struct source_names){shown, slice_of(shown + below), name, {name.ptr, parts.stem_len}};
-    input->format = format ? format : parts.format ? parts.format : format_default();
+    input->format = config->format ? config->format : parts.format ? parts.format : format_default();
+    input->preamble.options = config->format_options;
 }
 
 void input_pack_place(const struct input *input, const struct position *position, struct buf *out)
@@ -41,6 +48,8 @@ void input_pack_place(const struct input *input, const struct position *position
     pack_number(out, position->lines);
     pack_number(out, position->head_hash);
     pack_number(out, position->tail_hash);
+    pack_number(out, position->first_line_hash);
+    pack_number(out, position->first_line_len);
     pack_number(out, position->unended);
     pack_number(out, position->context);
     pack_bytes(out, slice_of(input->format->name));
@@ -56,6 +65,8 @@ void input_unpack_place(struct input *input, struct position *ret, struct unpack
     ret->lines = unpack_number(u);
     ret->head_hash = unpack_number(u);
     ret->tail_hash = unpack_number(u);
+    ret->first_line_hash = unpack_number(u);
+    ret->first_line_len = (uint32_t)unpack_number(u);
     ret->unended = (enum unended)unpack_number(u);
     ret->context = (uint32_t)unpack_number(u);
     input->format = format_by_word(unpack_bytes(u));

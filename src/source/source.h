@@ -25,6 +25,8 @@ struct position {
     uint64_t lines;
     uint64_t head_hash;
     uint64_t tail_hash;
+    uint64_t first_line_hash; /* Knows a copy that is shorter than the head. */
+    uint32_t first_line_len;
     enum unended unended;
     uint32_t context; /* See struct cut. */
 };
@@ -52,6 +54,26 @@ enum mark {
     MARK_GROUP_END
 };
 
+/* Tells whether a file has changed. */
+struct stamp {
+    uint64_t size;
+    uint64_t modified_ns;
+    uint64_t changed_ns;
+};
+
+/* What a source needs back when the block has landed, beside its position. */
+struct receipt {
+    bool exhausted; /* The input has ended, and nothing was held back. */
+    struct stamp stamp;
+    uint64_t member;
+    uint64_t members_hash;
+    struct input *also; /* The block's one record goes on in another input, up to `also_end`. */
+    struct position also_end;
+};
+
+/* Set in the id of an input that is read only to see whether it has a bad record. */
+#define TRIAL_ID ((uint64_t)1 << 62)
+
 struct block {
     struct buf data; /* Records end in a line end, even the last of an input. */
     struct input *input;
@@ -63,9 +85,13 @@ struct block {
     size_t line_count;
     size_t record_count; /* Only where the demand had a limit. */
     bool has_crlf;
-    bool input_exhausted; /* With the end mark: nothing was held back. */
+    bool is_trial;
     struct position end;
+    struct receipt receipt;
 };
+
+/* Leaves it with no records, and with its buffer. */
+void block_clear(struct block *block, struct input *input);
 
 struct demand {
     size_t bytes; /* Exceeded only by a single record. */
@@ -74,18 +100,22 @@ struct demand {
 
 enum source_result {
     SOURCE_BLOCK = 1,
-    SOURCE_IDLE, /* Nothing now. Wait for wait_fd. */
+    SOURCE_IDLE, /* Nothing now. Wait for wait_fd or wake_at. */
     SOURCE_ENDED,
 };
 
 /* Where the pipeline writes, so that none of it is taken for input. The paths are absolute. */
 struct own_files {
-    const char *root;    /* NULL for standard output. */
-    const char *pattern; /* For fnmatch with FNM_EXTMATCH, below the root. */
-    const char *state;   /* Or NULL. */
-    bool is_one_file;
+    const char *root;         /* NULL for standard output. */
+    const char *pattern;      /* For fnmatch with FNM_EXTMATCH, below the root. */
+    const char *state;        /* Or NULL. */
+    const char *moved_inputs; /* Or NULL. */
+    bool is_fixed_name;
+    bool is_one_file; /* And it takes all of the input. */
     bool numbers_names;
 };
+
+typedef int input_visitor(void *context, const struct input *input, struct error *err);
 
 struct source_config {
     const struct settings *settings;
@@ -96,6 +126,8 @@ struct source_config {
     size_t memory;
     int *stream_fd; /* Keeps a pipe open from one source to the next, so that its writer never finds it closed. */
     const struct reporter *reporter;
+    input_visitor *admit; /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
+    void *admit_context;
 };
 
 enum reread {
@@ -116,20 +148,26 @@ struct resumption {
 /* What a source adds to a commit. */
 struct source_commit {
     struct transaction *transaction;
+    /* Parts are numbered as they open. Records that have landed are in parts below the next, and are published with
+     * this commit if no older part is open. */
+    uint64_t next_part;
+    uint64_t oldest_open_part;
     struct sync_set *unsynced;
     struct buf *retired; /* Terminated names in the stage, to delete afterwards. */
 };
 
 struct source {
     const struct source_ops *ops;
-    bool is_stream; /* It may never end, and cannot be read twice. */
+    bool is_stream; /* It may never end. */
+    bool is_pipe;
     bool winding_down;
     bool wants_commit; /* Set by landed(), when a commit would free much room. */
+    bool has_news;     /* Set by next(), when there is something to save that no block brings. */
     int wait_fd;
+    int64_t wake_at; /* A steady time, or NEVER. */
+    uint64_t failed_chores;
     uint64_t failed_inputs; /* Each has been reported, and the others go on. */
 };
-
-typedef int input_visitor(void *context, const struct input *input, struct error *err);
 
 struct source_ops {
     /* Visits the inputs that are known to have something in them. */
@@ -137,10 +175,14 @@ struct source_ops {
     int (*resume)(struct source *source, const struct resumption *from, struct error *err);
     /* Never waits. Returns an enum source_result. It reuses the block's buffer, and may swap it for another. */
     int (*next)(struct source *source, struct demand demand, struct block *block, struct error *err);
-    /* For streams: end after what has already arrived. */
+    /* These two may be NULL. One is called in place of next() while no blocks are wanted, so that discovery goes on.
+     * The other is called when `winding_down` has been set: a stream then ends after what has already arrived. */
+    int (*attend)(struct source *source, struct error *err);
     void (*wind_down)(struct source *source);
     void (*landed)(struct source *source, const struct block *block);
     int (*save)(struct source *source, const struct source_commit *commit, struct error *err);
+    /* May be NULL. Called when the commit of the last save() has been published, possibly beside next(). */
+    void (*published)(struct source *source);
     void (*close)(struct source *source);
 };
 
@@ -154,7 +196,7 @@ int pipe_source_open(const struct source_config *config, struct source **ret, st
 int file_source_open(const struct source_config *config, struct source **ret, struct error *err);
 
 /* Fills in the names and the format. `shown` must outlive the input, and its part below the INPUT begins at `below`. */
-void input_name(struct input *input, const char *shown, size_t below, const struct format *format);
+void input_name(struct input *input, const char *shown, size_t below, const struct source_config *config);
 void input_pack_place(const struct input *input, const struct position *position, struct buf *out);
 /* Sets the input's format and preamble to what they were. */
 void input_unpack_place(struct input *input, struct position *ret, struct unpacker *u);

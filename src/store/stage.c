@@ -28,6 +28,11 @@ void staged_name(uint64_t number, char ret[STAGED_NAME_MAX])
     (void)snprintf(ret, STAGED_NAME_MAX, "f%ju", number);
 }
 
+const char *stage_path(const struct stage *stage)
+{
+    return stage->folder_path;
+}
+
 struct stage *stage_new(int folder_fd, const char *folder_path)
 {
     struct stage *stage = calloc(1, sizeof(*stage));

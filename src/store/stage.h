@@ -34,4 +34,5 @@ void stage_retire(struct stage *stage, uint64_t number);
 /* Moves to a commit what it must sync before, and the terminated names that it must delete after. */
 int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err);
 
+const char *stage_path(const struct stage *stage);
 void staged_name(uint64_t number, char ret[STAGED_NAME_MAX]);

@@ -2,10 +2,40 @@
  *
  *   open -> (publish* -> settle)* -> close
  *
- * Names are relative to the root. One thread uses a store at a time, but any may call exists(). */
+ * Names are relative to the root. One thread uses a store at a time, but any may call exists(), examine() and read().
+ */
 #pragma once
 
 #include "base/error.h"
+#include "base/pack.h"
+
+/* A visible file that grows. */
+struct target {
+    uint64_t inode;
+    uint64_t generation;
+    uint64_t size;
+};
+
+static inline void target_pack(const struct target *target, struct buf *out)
+{
+    pack_number(out, target->inode);
+    pack_number(out, target->generation);
+    pack_number(out, target->size);
+}
+
+static inline struct target target_unpack(struct unpacker *u)
+{
+    const uint64_t inode = unpack_number(u);
+    const uint64_t generation = unpack_number(u);
+
+    return (struct target){inode, generation, unpack_number(u)};
+}
+
+/* Whether the file that was found is still ours, and has not been cut. */
+static inline bool target_is_intact(const struct target *ours, const struct target *found)
+{
+    return found->inode == ours->inode && found->generation == ours->generation && found->size >= ours->size;
+}
 
 struct store {
     const struct store_ops *ops;
@@ -22,6 +52,17 @@ struct store_ops {
     /* Makes all publishing so far durable. */
     int (*settle)(struct store *store, struct error *err);
     void (*close)(struct store *store);
+
+    /* The rest are NULL in a store that cannot append. */
+
+    /* Returns 1 if there is such a file, and otherwise 0. With no name, it examines what a staged file will become. */
+    int (*examine)(struct store *store, const char *name, uint64_t staged, struct target *ret, struct error *err);
+    /* Appends up to `len` of the file's bytes. */
+    int (*read)(struct store *store, const char *name, uint64_t offset, size_t len, struct buf *out, struct error *err);
+    /* Puts a staged file at the target's end, and has settle() remove it. Whatever is there already must be the same.
+     * Returns -ESTALE if the target is gone, cut or different. Safe to repeat after a crash. */
+    int (*append)(struct store *store, uint64_t staged, const char *name, const struct target *target,
+                  struct error *err);
 };
 
 /* Borrows all three. `root_path` is "" or ends in a slash. */

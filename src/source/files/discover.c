@@ -1,4 +1,4 @@
-#include "source/discover.h"
+#include "source/files/discover.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -36,11 +36,11 @@ static bool is_private(const struct own_files *own, const char *path)
 {
     const char *name = below_folder(path, own->root);
 
-    return below_folder(path, own->state) ||
+    return below_folder(path, own->state) || below_folder(path, own->moved_inputs) ||
            (name && (below_folder(name, STATE_FOLDER) || below_folder(name, REJECTS_FOLDER)));
 }
 
-static bool is_like_output(const struct own_files *own, const char *path)
+bool is_like_output(const struct own_files *own, const char *path)
 {
     const char *name = below_folder(path, own->root);
     AUTO_FREE char *copy = name ? strdup(name) : NULL;
@@ -64,20 +64,24 @@ static bool is_like_output(const struct own_files *own, const char *path)
     return false;
 }
 
-static int visit_file(struct walk *w, const struct file_facts *facts, bool named, struct error *err)
+char *folder_of(const char *path)
 {
-    const struct own_files *own = &w->discovery->config->own;
-    struct found_file file = {buf_text(&w->shown), w->below, buf_text(&w->path), *facts, false};
+    const char *slash = strrchr(path, '/');
 
-    if (w->shown.failed || w->path.failed)
-        return error_memory(err);
-    file.like_output = is_like_output(own, file.path);
-    if (named && (is_private(own, file.path) || (file.like_output && own->is_one_file)))
-        return error_usage(err, "%s is this pipeline's own output, and cannot be its input too; write to another place",
-                           file.shown);
-    if (is_private(own, file.path) || (file.like_output && (own->is_one_file || w->root_is_apart)))
-        return 0;
-    return w->discovery->visit(w->discovery->context, &file, err);
+    return strndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+static void depend_on(const struct walk *w, const char *folder)
+{
+    if (w->discovery->depend_on && folder)
+        w->discovery->depend_on(w->discovery->context, folder);
+}
+
+static void depend_on_folder_of(const struct walk *w, const char *path)
+{
+    AUTO_FREE char *folder = w->discovery->depend_on ? folder_of(path) : NULL;
+
+    depend_on(w, folder);
 }
 
 static int pass_over(struct walk *w, int code, struct error *err)
@@ -87,9 +91,47 @@ static int pass_over(struct walk *w, int code, struct error *err)
     (void)error_system(err, code, "cannot read %s", buf_text(&w->shown));
     if (code == -ENOMEM)
         return code;
-    report(w->discovery->config->reporter, "%s", err->message);
+    if (!w->discovery->quiet)
+        report(w->discovery->config->reporter, "%s", err->message);
     w->discovery->failures++;
     return 0;
+}
+
+static int visit_file(struct walk *w, const struct file_facts *facts, bool is_link, bool named, struct error *err)
+{
+    const struct own_files *own = &w->discovery->config->own;
+    struct found_file file = {buf_text(&w->shown), w->below, buf_text(&w->path), buf_text(&w->path), *facts, false};
+    AUTO_BUF target = {0};
+
+    if (w->shown.failed || w->path.failed)
+        return error_memory(err);
+    if (!named && !name_filter_takes_file(w->discovery->filter, file.shown + file.below))
+        return 0;
+
+    const int r = is_link ? fs_absolute_path(file.link, &target) : 0;
+    if (r < 0)
+        return pass_over(w, r, err);
+    if (is_link) {
+        file.path = buf_text(&target);
+        depend_on_folder_of(w, file.path);
+    }
+    file.like_output = is_like_output(own, file.path);
+
+    const bool is_ours = is_private(own, file.path) || (file.like_output && own->is_fixed_name);
+    if (named && is_ours)
+        return error_usage(err, "%s is this pipeline's own output, and cannot be its input too; write to another place",
+                           file.shown);
+    if (is_ours || (file.like_output && w->root_is_apart))
+        return 0;
+    return w->discovery->visit(w->discovery->visit_context, &file, err);
+}
+
+static int stat_through_link(const char *path, struct file_facts *ret, bool *ret_is_link)
+{
+    const int r = fs_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, ret);
+
+    *ret_is_link = r == 0 && S_ISLNK(ret->mode);
+    return *ret_is_link ? fs_stat(AT_FDCWD, path, 0, ret) : r;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -143,6 +185,8 @@ static int walk_folder(struct walk *w, const struct file_facts *facts, struct er
     /* A link to a folder may lead into the output. */
     int r = fs_absolute_path(buf_text(&w->path), &resolved);
     if (r == 0)
+        depend_on(w, buf_text(&resolved));
+    if (r == 0)
         r = list_in_order(buf_text(&resolved), &names, &order);
     if (r < 0)
         return pass_over(w, r, err);
@@ -156,6 +200,10 @@ static int walk_folder(struct walk *w, const struct file_facts *facts, struct er
         r = w->ancestors.failed ? error_memory(err) : walk_entry(w, err);
     }
     w->ancestors.len -= MIN(w->ancestors.len, sizeof(*facts));
+
+    struct file_facts after;
+    w->discovery->unsteady |=
+        fs_stat(AT_FDCWD, buf_text(&resolved), 0, &after) == 0 && after.modified_ns != facts->modified_ns;
     return r;
 }
 
@@ -163,27 +211,59 @@ static int walk_folder(struct walk *w, const struct file_facts *facts, struct er
 static int walk_entry(struct walk *w, struct error *err)
 {
     struct file_facts facts;
-    const int r = fs_stat(AT_FDCWD, buf_text(&w->path), 0, &facts);
+    bool is_link = false;
+    const int r = stat_through_link(buf_text(&w->path), &facts, &is_link);
 
     if (r < 0)
         return pass_over(w, r, err);
     if (S_ISDIR(facts.mode))
-        return walk_folder(w, &facts, err);
-    return S_ISREG(facts.mode) ? visit_file(w, &facts, false, err) : 0;
+        return w->shown.failed || name_filter_takes_folder(w->discovery->filter, buf_text(&w->shown) + w->below)
+                   ? walk_folder(w, &facts, err)
+                   : 0;
+    return S_ISREG(facts.mode) ? visit_file(w, &facts, is_link, false, err) : 0;
 }
 
-/* Resolves the folder but not the last component, since a link to a log keeps its name when its target changes. */
+int add_link_path(const char *path, struct buf *out)
+{
+    AUTO_FREE char *folder = strchr(path, '/') ? folder_of(path) : strdup(".");
+    const int r = folder ? fs_absolute_path(folder, out) : -ENOMEM;
+
+    if (*basename(path))
+        add_component(out, basename(path));
+    return r;
+}
+
 static int start_at(struct walk *w, const char *shown, struct error *err)
 {
-    const char *slash = strrchr(shown, '/');
-    AUTO_FREE char *folder = slash ? strndup(shown, (size_t)(slash - shown) + 1) : strdup(".");
-
     w->shown.len = w->path.len = 0;
     buf_add_text(&w->shown, shown);
 
-    const int r = folder ? fs_absolute_path(folder, &w->path) : -ENOMEM;
-    add_component(&w->path, slash ? slash + 1 : shown);
+    const int r = add_link_path(shown, &w->path);
     return r < 0 ? error_system(err, r, "cannot read %s", shown) : 0;
+}
+
+/* Each folder on the way could gain what the rest of the pattern matches. */
+static void depend_on_prefixes(const struct walk *w, const char *pattern)
+{
+    const char *first_wild = pattern + strcspn(pattern, "*?[{");
+    AUTO_BUF path = {0};
+
+    for (const char *end = pattern + strlen(pattern); w->discovery->depend_on && end;) {
+        CLEANUP(globfree) glob_t matches = {0};
+
+        end = memrchr(pattern, '/', (size_t)(end - pattern));
+
+        AUTO_FREE char *prefix = end ? strndup(pattern, (size_t)(end - pattern) + 1) : strdup(".");
+        if (!prefix || glob(prefix, GLOB_BRACE | GLOB_NOSORT | GLOB_ONLYDIR, NULL, &matches) != 0)
+            continue;
+        for (size_t i = 0; i < matches.gl_pathc; i++) {
+            path.len = 0;
+            if (fs_absolute_path(matches.gl_pathv[i], &path) == 0)
+                depend_on(w, buf_text(&path));
+        }
+        if (end && end < first_wild)
+            return;
+    }
 }
 
 static void note_top_folder(struct walk *w, const char *folder)
@@ -205,10 +285,10 @@ static int walk_glob(struct walk *w, const char *pattern, struct error *err)
 
     if (result == GLOB_NOSPACE)
         return error_memory(err);
-    if (result != 0) {
-        report(w->discovery->config->reporter, "no file matches %s", pattern);
+    if (result != 0 && !w->discovery->quiet)
+        report(w->discovery->config->reporter, "no file matches %s%s", pattern, w->discovery->depend_on ? " yet" : "");
+    if (result != 0)
         return 0;
-    }
     note_top_folder(w, top);
     w->below = slash ? (size_t)(slash - pattern) + 1 : 0;
     qsort((void *)matches.gl_pathv, matches.gl_pathc, sizeof(*matches.gl_pathv), compare_names);
@@ -225,10 +305,15 @@ int discover(struct discovery *d, const char *input, struct error *err)
     CLEANUP(walk_done) struct walk w = {.discovery = d};
     const char *slash = strrchr(input, '/');
     struct file_facts facts;
-    int r = fs_stat(AT_FDCWD, input, 0, &facts);
+    bool is_link = false;
 
-    if (r == -ENOENT && strpbrk(input, "*?[{"))
+    depend_on_prefixes(&w, input);
+
+    int r = stat_through_link(input, &facts, &is_link);
+    if (r == -ENOENT && (strpbrk(input, "*?[{") || d->depend_on || d->quiet))
         return walk_glob(&w, input, err);
+    if (r < 0 && d->quiet)
+        return 0;
     if (r < 0) {
         r = error_system(err, r, "cannot read %s", input);
         err->usage = r == -ENOENT || r == -ENOTDIR;
@@ -245,5 +330,5 @@ int discover(struct discovery *d, const char *input, struct error *err)
     if (!S_ISREG(facts.mode))
         return error_usage(err, "%s is a pipe or a device, and must be the only input", input);
     w.below = slash ? (size_t)(slash + 1 - input) : 0;
-    return visit_file(&w, &facts, true, err);
+    return visit_file(&w, &facts, is_link, true, err);
 }

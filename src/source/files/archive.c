@@ -1,0 +1,195 @@
+#include "source/files/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <dlfcn.h>
+#include <locale.h>
+
+#include "base/hash.h"
+#include "source/files/file_bytes.h"
+
+#define LIBRARY "libarchive.so.13"
+#define READ_STEP (128 * KIB)
+
+#define FUNCTIONS(X) \
+    X(archive_read_new) \
+    X(archive_read_free) X(archive_read_support_format_tar) X(archive_read_support_format_zip_seekable) \
+        X(archive_read_open) X(archive_read_open_fd) X(archive_read_next_header) X(archive_read_data) \
+            X(archive_error_string) X(archive_entry_pathname) X(archive_entry_filetype) X(archive_entry_hardlink) \
+                X(archive_entry_size) X(archive_entry_mtime)
+#define DECLARE(name) __typeof__(name) *(name);
+#define LOOK_UP(name) found &= (*(void **)&a->name = dlsym(library, #name)) != NULL;
+
+struct open_archive {
+    FUNCTIONS(DECLARE)
+    struct archive *handle;
+    locale_t utf8;
+    struct file_bytes bytes;
+    struct byte_stream stream;
+    struct error read_error;
+    bool broken;
+    struct buf name;
+    char buffer[READ_STEP];
+};
+
+enum archive_kind archive_kind_of(struct slice first)
+{
+    if (slice_starts_with(first, SLICE("PK\x03\x04")) || slice_starts_with(first, SLICE("PK\x05\x06")))
+        return ARCHIVE_ZIP;
+    /* The name before the magic is padded with NULs, which text has none of. */
+    return first.len >= ARCHIVE_MAGIC_MAX && memcmp(first.ptr + 257, "ustar", 5) == 0 && memchr(first.ptr, '\0', 257)
+               ? ARCHIVE_TAR
+               : ARCHIVE_NONE;
+}
+
+static int load_library(struct open_archive *a, struct error *err)
+{
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    bool found = library != NULL;
+
+    if (library) {
+        FUNCTIONS(LOOK_UP)
+        (void)dlclose(library);
+    }
+    return found ? 0 : error_set(err, -ENOTSUP, "this is an archive, and " LIBRARY " is missing; install libarchive");
+}
+
+static int fail(struct open_archive *a, long result, struct error *err)
+{
+    const char *why = a->archive_error_string(a->handle);
+
+    a->broken |= result <= ARCHIVE_FATAL;
+    if (a->read_error.code == 0)
+        return error_set(err, -EILSEQ, "cannot read the archive: %s; replace it with a sound copy",
+                         why ? why : "it is damaged");
+    *err = a->read_error;
+    return error_code(err);
+}
+
+/* A tar file is decompressed by our own codecs, which keep to --memory. */
+static la_ssize_t read_tar(struct archive *handle, void *context, const void **ret)
+{
+    struct open_archive *a = context;
+    const ssize_t count = byte_stream_read(&a->stream, a->buffer, sizeof(a->buffer), &a->read_error);
+
+    (void)handle;
+    *ret = a->buffer;
+    return count < 0 ? -1 : count;
+}
+
+static int start(struct open_archive *a, int fd, enum archive_kind kind, struct error *err)
+{
+    int result = fs_rewind(fd);
+
+    if (result < 0)
+        return error_system(err, result, "cannot read it");
+    a->handle = a->archive_read_new();
+    if (!a->handle)
+        return error_memory(err);
+    if (kind == ARCHIVE_ZIP) {
+        (void)a->archive_read_support_format_zip_seekable(a->handle);
+        result = a->archive_read_open_fd(a->handle, fd, READ_STEP);
+    } else {
+        (void)a->archive_read_support_format_tar(a->handle);
+        result = a->archive_read_open(a->handle, a, NULL, read_tar, NULL);
+    }
+    return result < ARCHIVE_WARN ? fail(a, result, err) : 0;
+}
+
+int archive_open(int fd, enum archive_kind kind, size_t memory, struct open_archive **ret, struct error *err)
+{
+    struct open_archive *a = calloc(1, sizeof(*a));
+
+    if (!a)
+        return error_memory(err);
+    file_bytes_init(&a->bytes, fd);
+    a->stream = (struct byte_stream){.raw = file_bytes_raw(&a->bytes), .memory = memory, .complete = true};
+    /* libarchive converts names to the thread's locale, and drops those that it cannot convert. */
+    a->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+
+    const int r = load_library(a, err) < 0 ? error_code(err) : start(a, fd, kind, err);
+    if (r < 0)
+        archive_close(a);
+    else
+        *ret = a;
+    return r;
+}
+
+void archive_close(struct open_archive *a)
+{
+    if (!a)
+        return;
+    if (a->handle)
+        (void)a->archive_read_free(a->handle);
+    if (a->utf8)
+        freelocale(a->utf8);
+    byte_stream_done(&a->stream);
+    buf_done(&a->name);
+    free(a);
+}
+
+static void add_safe_name(const char *name, struct buf *out)
+{
+    while (*name) {
+        const struct slice component = {name, strcspn(name, "/")};
+
+        if (!slice_starts_with(SLICE("."), component)) {
+            buf_add_text(out, out->len > 0 ? "/" : "");
+            buf_add(out, slice_equal(component, SLICE("..")) ? SLICE("%2E.") : component);
+        }
+        name += component.len + (name[component.len] == '/');
+    }
+    if (out->len == 0)
+        buf_add_text(out, "unnamed");
+}
+
+/* tar stops at its end marker, and the compression's checksum comes after that. */
+static int check_rest(struct open_archive *a, struct error *err)
+{
+    ssize_t count = a->stream.codec != NULL;
+
+    while (count > 0)
+        count = byte_stream_read(&a->stream, a->buffer, sizeof(a->buffer), err);
+    return (int)count;
+}
+
+int archive_next(struct open_archive *a, struct archive_member *ret, struct error *err)
+{
+    const locale_t before = uselocale(a->utf8);
+    struct archive_entry *entry = NULL;
+    const int result = a->archive_read_next_header(a->handle, &entry);
+    const bool has_entry = result == ARCHIVE_OK || result == ARCHIVE_WARN;
+    const char *name = has_entry ? a->archive_entry_pathname(entry) : NULL;
+
+    (void)uselocale(before);
+    if (!has_entry)
+        return result == ARCHIVE_EOF ? check_rest(a, err) : fail(a, ARCHIVE_FATAL, err);
+    a->name.len = 0;
+    add_safe_name(name ? name : "", &a->name);
+    *ret = (struct archive_member){
+        .name = buf_text(&a->name),
+        .is_file = a->archive_entry_filetype(entry) == AE_IFREG && !a->archive_entry_hardlink(entry),
+        .hash = hash_bytes(buf_slice(&a->name)) + (uint64_t)a->archive_entry_size(entry) * 31 +
+                (uint64_t)a->archive_entry_mtime(entry),
+    };
+    return a->name.failed ? error_memory(err) : 1;
+}
+
+static ssize_t read_member(void *context, char *to, size_t len, uint64_t offset, struct error *err)
+{
+    struct open_archive *a = context;
+    const la_ssize_t count = a->archive_read_data(a->handle, to, len);
+
+    (void)offset;
+    return count < 0 ? fail(a, count, err) : count;
+}
+
+struct raw_bytes archive_member_bytes(struct open_archive *a)
+{
+    return (struct raw_bytes){.read = read_member, .context = a, .is_sequential = true};
+}
+
+bool archive_can_go_on(const struct open_archive *a)
+{
+    return !a->broken && a->read_error.code == 0;
+}

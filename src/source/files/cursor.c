@@ -1,0 +1,224 @@
+#include "source/files/cursor.h"
+
+#include "base/hash.h"
+
+static int name_error(const struct cursor *c, struct error *err)
+{
+    return error_prefix(err, "%s", c->reading ? c->reading->shown : file_shown(c->file));
+}
+
+static int not_the_same(struct error *err)
+{
+    return error_set(err, -ESTALE, "it is not the file that was read before");
+}
+
+static int admit(const struct cursor *c, struct error *err)
+{
+    const struct source_config *config = c->catalog->config;
+
+    return config->admit(config->admit_context, &c->reading->input, err);
+}
+
+static int start_reading(struct cursor *c, const char *member, struct raw_bytes raw, struct error *err)
+{
+    c->reading = member || c->is_trial ? catalog_add_reading(c->catalog, c->file, member) : c->file->whole;
+    c->has_blocks = false;
+    if (!c->reading)
+        return error_memory(err);
+    if (member) {
+        c->reading->member = c->member - 1;
+        c->reading->members_hash = c->members_hash;
+    }
+    if (c->is_trial)
+        c->reading->input.id |= TRIAL_ID;
+    reader_start(&c->reader, &c->reading->input, raw, c->catalog->config);
+    return 0;
+}
+
+static int go_to_position(struct cursor *c, struct error *err)
+{
+    const int proved = reader_prove(&c->reader, &c->file->position, err);
+
+    return proved == 0 ? not_the_same(err) : MIN(proved, 0);
+}
+
+static bool takes_member(const struct cursor *c, const struct archive_member *member)
+{
+    return member->is_file && member->name[0] != '.' && !strstr(member->name, "/.") &&
+           !slice_starts_with(slice_of(member->name), SLICE("__MACOSX/")) &&
+           name_filter_takes_file(c->filter, member->name);
+}
+
+static uint64_t chain(uint64_t before, uint64_t next)
+{
+    const uint64_t both[] = {htole64(before), htole64(next)};
+
+    return hash_bytes((struct slice){(const char *)both, sizeof(both)});
+}
+
+/* Steps over one member, and starts to read it if it is wanted. Returns 0 after the last. */
+static int step(struct cursor *c, bool may_read, struct error *err)
+{
+    struct archive_member member;
+    const int r = archive_next(c->archive, &member, err);
+
+    if (r <= 0)
+        return r;
+    c->member++;
+    if (may_read && takes_member(c, &member)) {
+        if (start_reading(c, member.name, archive_member_bytes(c->archive), err) < 0)
+            return error_code(err);
+        reader_complete(&c->reader);
+    }
+    c->members_hash = chain(c->members_hash, member.hash);
+    return 1;
+}
+
+static int resume_archive(struct cursor *c, struct error *err)
+{
+    const struct reading *stored = c->file->whole;
+    int r = 1;
+
+    while (r > 0 && c->member < stored->member)
+        r = step(c, false, err);
+    if (r > 0 && c->members_hash != stored->members_hash)
+        r = 0;
+    if (r > 0 && c->file->position.offset > 0)
+        r = step(c, true, err);
+    if (r <= 0)
+        return r == 0 ? not_the_same(err) : r;
+    if (!c->reading)
+        return 0;
+    c->reading->input.format = stored->input.format;
+    c->reading->input.preamble.line_end = stored->input.preamble.line_end;
+    buf_add(&c->reading->input.preamble.state, buf_slice(&stored->input.preamble.state));
+    return go_to_position(c, err);
+}
+
+static void drop_reading(struct cursor *c)
+{
+    /* A reading that has blocks is freed when the last of them has landed. */
+    if (c->reading && !c->has_blocks)
+        catalog_drop_reading(c->catalog, c->reading);
+    c->reading = NULL;
+}
+
+static int open_at_position(struct cursor *c, struct error *err)
+{
+    const struct file *file = c->file;
+    const bool resumes = !c->is_trial && file_is_begun(file);
+    struct slice first;
+
+    if (start_reading(c, NULL, file_bytes_raw(&c->bytes), err) < 0 ||
+        reader_peek(&c->reader, ARCHIVE_MAGIC_MAX, &first, err) < 0)
+        return error_code(err);
+
+    const enum archive_kind kind = archive_kind_of(first);
+    if (kind == ARCHIVE_NONE) {
+        if (resumes)
+            return file->whole->member > 0 ? not_the_same(err) : go_to_position(c, err);
+        return file->facts.size > 0 ? admit(c, err) : 0;
+    }
+    /* A spreadsheet is a zip file too. */
+    if (format_split_name(c->reading->input.names.name).unsupported.len > 0 && !has_archive_name(file->path) &&
+        admit(c, err) < 0)
+        return error_code(err);
+    drop_reading(c);
+    if (archive_open(file->fd, kind, c->reader.stream.memory, &c->archive, err) < 0)
+        return error_code(err);
+    return resumes ? resume_archive(c, err) : 0;
+}
+
+int cursor_open(struct cursor *c, struct file *file, bool is_trial, struct error *err)
+{
+    c->file = file;
+    c->is_trial = is_trial;
+    c->member = c->members_hash = c->failed_members = 0;
+    file->cursor = c;
+    file_bytes_init(&c->bytes, file->fd);
+    return open_at_position(c, err) < 0 ? name_error(c, err) : 0;
+}
+
+static int read_unlocked(struct cursor *c, struct demand demand, struct block *block, struct error *err)
+{
+    pthread_mutex_unlock(c->lock);
+    const int r = reader_next(&c->reader, demand, block, err);
+    pthread_mutex_lock(c->lock);
+    c->has_blocks |= r == SOURCE_BLOCK;
+    return r < 0 ? name_error(c, err) : r;
+}
+
+/* The end of a member is a place in the archive: before the next one. */
+static int end_member(struct cursor *c, struct block *block)
+{
+    cursor_mark_end(c, block);
+    block->end = (struct position){0};
+    block->receipt.member = c->member;
+    block->receipt.members_hash = c->members_hash;
+    return SOURCE_BLOCK;
+}
+
+static int next_of_archive(struct cursor *c, struct demand demand, struct block *block, struct error *err)
+{
+    const bool resumed = c->reading != NULL;
+    int r = 1;
+
+    while (r > 0 && !c->reading)
+        r = step(c, true, err);
+    if (r <= 0)
+        return r == 0 ? SOURCE_ENDED : name_error(c, err);
+    r = !resumed && admit(c, err) < 0 ? name_error(c, err) : read_unlocked(c, demand, block, err);
+    if (r == SOURCE_BLOCK ||
+        (r < 0 && (r != -EILSEQ || !archive_can_go_on(c->archive) || c->catalog->config->own.is_one_file)))
+        return r;
+    if (r < 0) {
+        report(c->catalog->config->reporter, "%s", err->message);
+        c->failed_members++;
+    }
+    return end_member(c, block);
+}
+
+int cursor_next(struct cursor *c, struct demand demand, struct block *block, struct error *err)
+{
+    const int r = (c->archive ? next_of_archive : read_unlocked)(c, demand, block, err);
+
+    if (r == SOURCE_BLOCK && block->mark == MARK_NONE) {
+        block->receipt.member = c->archive ? c->reading->member : 0;
+        block->receipt.members_hash = c->archive ? c->reading->members_hash : 0;
+    }
+    return r;
+}
+
+void cursor_complete(struct cursor *c)
+{
+    c->bytes.doubts_zeros = false;
+    reader_complete(&c->reader);
+}
+
+void cursor_mark_end(struct cursor *c, struct block *block)
+{
+    if (c->reading) {
+        reader_mark_end(&c->reader, block);
+    } else {
+        block_clear(block, &c->file->whole->input);
+        block->mark = c->is_trial ? MARK_NONE : MARK_GROUP_END;
+    }
+    if (c->archive) {
+        block->receipt.member = c->reading ? c->reading->member : c->member;
+        block->receipt.members_hash = c->reading ? c->reading->members_hash : c->members_hash;
+    }
+    c->reading = NULL;
+}
+
+void cursor_close(struct cursor *c)
+{
+    if (!c->file)
+        return;
+    drop_reading(c);
+    archive_close(c->archive);
+    byte_stream_done(&c->reader.stream);
+    buf_recycle(&c->reader.pending, MIB);
+    c->archive = NULL;
+    c->file->cursor = NULL;
+    c->file = NULL;
+}

@@ -1,0 +1,98 @@
+/* The inside of the source for files, folders and globs.
+ *
+ *   source.c    the source's interface, and what the ledger is told
+ *   scan.c      when to look at the disk, and which files then have something to read
+ *   identity.c  which file on disk is which file of the catalog
+ *   turn.c      reading one block of one file, and what its end means */
+#pragma once
+
+#include "source/files/cursor.h"
+#include "source/files/listing.h"
+#include "source/files/notify.h"
+#include "source/files/tidy.h"
+
+#define CURSORS_MAX 16
+
+struct file_source {
+    struct source base;
+    const struct source_config *config;
+    const struct settings *settings;
+    bool keeps_state;
+    bool has_later_runs;
+    bool takes_arrivals; /* A new file is never an old one, however alike. */
+    bool one_at_a_time;
+    enum reread reread;
+    struct name_filter filter;
+    struct argument *arguments;
+    size_t argument_count;
+    struct map by_argument;
+    struct buf stale_arguments; /* uint64_t */
+    struct listing first_listing;
+    struct chores chores;
+
+    pthread_mutex_t lock; /* For all that follows. */
+    struct catalog catalog;
+    struct map by_path;
+    struct file *first_queued;
+    struct file *last_queued;
+    struct file *last_read; /* It is in the catalog's sync set. */
+    size_t open_max;
+    struct cursor *cursors[CURSORS_MAX];
+    uint64_t turns;
+    bool saved_arguments;
+    bool in_oversize;
+    struct file *torn; /* The file that is in the middle of one. */
+
+    struct notify notify;
+    struct map finished_paths; /* Closed or renamed in before a scan had found them. */
+    struct arena finished_texts;
+    int64_t now;
+    int64_t next_due;
+    int64_t scan_at;
+    int64_t scan_not_before;
+    bool scan_is_pressing; /* A copy is waiting, or a file is missing. */
+    uint64_t scans;
+    uint64_t losses;
+};
+
+/* source.c. At the first scan: applies the rule for inputs that have changed. */
+int source_check_changes(struct file_source *s, struct error *err);
+
+/* scan.c */
+void queue_back(struct file_source *s, struct file *file);
+void queue_front(struct file_source *s, struct file *file);
+struct file *queue_take(struct file_source *s);
+/* Has the file queued again at that time, unless it is due earlier. */
+void wake_file_at(struct file_source *s, struct file *file, int64_t when);
+void scan_soon(struct file_source *s);
+int scan_list(struct file_source *s, struct listing *listing, struct error *err);
+/* Brings the catalog and the queue up to date with a listing. */
+int scan_apply(struct file_source *s, struct listing *listing, struct error *err);
+void scan_plan_next(struct file_source *s, int64_t began);
+int scan_now(struct file_source *s, struct error *err);
+/* Takes in events, and scans and wakes files if it is time. */
+int scan_attend(struct file_source *s, struct error *err);
+
+/* identity.c */
+int identify(struct file_source *s, struct listing *listing, struct error *err);
+/* The file's inode no longer holds its content. */
+void displace(struct file_source *s, struct file *file);
+
+/* turn.c. Returns SOURCE_BLOCK, or 0 if the file has nothing for now. */
+int take_turn(struct file_source *s, struct file *file, struct demand demand, struct block *block, struct error *err);
+
+/* Ends the reject of a long record where it stands. */
+int end_torn_record(struct file_source *s, struct block *block, struct error *err);
+
+/* open_files.c */
+/* Returns -ESTALE if its path now leads to another file. */
+int file_open(struct file_source *s, struct file *file);
+/* Lets go of its cursor and its descriptor. */
+void file_release(struct file_source *s, struct file *file);
+/* Keeps the descriptor, so that a deleted file can still be read, unless there are too many. */
+void file_set_aside(struct file_source *s, struct file *file);
+/* Returns NULL when memory has run out. */
+struct cursor *cursor_to_use(struct file_source *s);
+/* Another file's cursor that holds a decompressor, or NULL. */
+struct cursor *other_packed_cursor(const struct file_source *s, const struct file *file);
+void return_loan(struct file *file);

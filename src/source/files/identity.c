@@ -1,0 +1,404 @@
+/* Which file on disk is which file of the catalog.
+ *
+ * I1. Device, inode and generation find a file, under any name in its folder. Its bytes then prove it.
+ * I2. Content alone links two files only at the same path or under a rotation's name, and only once the original has
+ *     been cut or is gone. Until then a matching copy waits.
+ * I3. Any other file is new, however alike. */
+#include "source/files/file_source.h"
+#include "source/files/proof.h"
+#include "source/files/rotation.h"
+
+struct identification {
+    struct file_source *source;
+    struct catalog *catalog;
+    struct listing *listing;
+    struct map by_home; /* To the oldest, and on through `newer`. */
+    struct buf folder;  /* The one whose names were last listed by inode. */
+    struct map by_inode;
+    struct arena names;
+    bool failed;
+};
+
+static void identification_done(struct identification *id)
+{
+    map_done(&id->by_home);
+    buf_done(&id->folder);
+    map_done(&id->by_inode);
+    arena_done(&id->names);
+}
+
+void displace(struct file_source *s, struct file *file)
+{
+    file->may_be_short |= !file->packed;
+    file_release(s, file);
+    return_loan(file);
+    file->facts.inode = file->generation = 0;
+    file->missing = true;
+    file->seen = false;
+    if (file->stored)
+        catalog_touch(&s->catalog, file);
+    scan_soon(s);
+}
+
+static int open_path(const char *path)
+{
+    return fs_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+}
+
+/* An open inode cannot be reused, and a reused one has a new ctime. */
+static bool is_same_inode(const struct file *file, const char *path, const struct file_facts *facts)
+{
+    if (facts->inode != file->facts.inode)
+        return false;
+    if (same_file(facts, &file->facts) && (file->fd >= 0 || facts->changed_ns == file->facts.changed_ns))
+        return true;
+    if (file->generation == 0)
+        return same_file(facts, &file->facts) && (file_is_begun(file) || strcmp(path, file->path) == 0);
+
+    AUTO_CLOSE int fd = open_path(path);
+    return fd < 0 ? same_file(facts, &file->facts) && strcmp(path, file->path) == 0
+                  : fs_generation(fd) == file->generation;
+}
+
+static void find_at(struct identification *id, struct file *file, const char *path, const struct file_facts *facts,
+                    bool rotated)
+{
+    if (file->stored && !same_file(facts, &file->facts))
+        catalog_touch(id->catalog, file);
+    id->failed |= !catalog_set_text(id->catalog, file, &file->path, path);
+    file->facts = *facts;
+    file->seen = true;
+    file->missing = false;
+    file->scans_missed = 0;
+    if (rotated && !file->rotated) {
+        file->quiet_since = id->source->now;
+        if (file->was_open && !file->exhausted)
+            wake_file_at(id->source, file, id->source->now);
+    }
+    file->rotated = rotated;
+}
+
+static void attach(struct identification *id, struct file *file, struct sighting *s)
+{
+    const bool at_rest = !file->cursor && file->in_flight == 0 && !file->loan;
+
+    s->file = file;
+    find_at(id, file, s->found.path, &s->found.facts, s->is_generation);
+    file->dormant = false;
+    file->argument = s->argument->key;
+    id->failed |= !catalog_set_text(id->catalog, file, &file->home, s->home) ||
+                  !catalog_set_text(id->catalog, file, &file->origin, s->origin);
+    if (at_rest && s->is_direct && (id->source->scans == 0 || !file_is_begun(file)))
+        id->failed |= !catalog_rename(id->catalog, file, s->found.shown, s->found.below);
+}
+
+static void match_inodes(struct identification *id)
+{
+    AUTO_MAP by_bare_inode = {0}; /* For when the device number has changed. */
+
+    FOR_EACH_FILE (file, id->catalog) {
+        struct sighting *s = map_get(&id->listing->by_inode, inode_key(&file->facts));
+
+        if (!s && file->generation != 0 && file->fd < 0 && by_bare_inode.count == 0) {
+            FOR_EACH_SIGHTING (each, id->listing)
+                id->failed |= !map_put(&by_bare_inode, map_number_key(&each->found.facts.inode), each);
+        }
+        if (!s && file->generation != 0 && file->fd < 0)
+            s = map_get(&by_bare_inode, map_number_key(&file->facts.inode));
+        file->seen = false;
+        if (s && !s->file && is_same_inode(file, s->found.path, &s->found.facts))
+            attach(id, file, s);
+    }
+}
+
+struct named_inode {
+    uint64_t inode;
+    const char *path;
+};
+
+static void list_by_inode(struct identification *id, struct slice prefix)
+{
+    AUTO_BUF names = {0};
+    AUTO_BUF path = {0};
+
+    id->folder.len = 0;
+    buf_add(&id->folder, prefix);
+    map_clear(&id->by_inode);
+    arena_reset(&id->names);
+
+    AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, buf_text(&id->folder));
+    if (fd < 0 || fs_list(fd, &names) < 0)
+        return;
+    FOR_EACH_NAME (name, &names) {
+        struct named_inode *entry = arena_alloc(&id->names, sizeof(*entry));
+        struct file_facts facts;
+
+        if (!entry || fs_stat(fd, name, AT_SYMLINK_NOFOLLOW, &facts) < 0)
+            continue;
+        path.len = 0;
+        buf_printf(&path, "%.*s%s", SLICE_ARG(prefix), name);
+        *entry = (struct named_inode){facts.inode, arena_copy(&id->names, buf_slice(&path)).ptr};
+        id->failed |= !map_put(&id->by_inode, map_number_key(&entry->inode), entry);
+    }
+}
+
+static bool find_out_of_view(struct identification *id, struct file *file, const char *path)
+{
+    struct file_facts facts;
+
+    if (fs_stat(AT_FDCWD, path, 0, &facts) < 0 || !is_same_inode(file, path, &facts))
+        return false;
+
+    /* One that a filter or a changed link now hides is not a rotated one, unless it was being read. */
+    const bool moved = strcmp(path, file->origin) != 0;
+    const bool has_argument = map_get(&id->source->by_argument, map_number_key(&file->argument)) != NULL;
+    file->dormant = !has_argument || (!moved && !file->was_open && strcmp(file->home, file->origin) == 0);
+    find_at(id, file, path, &facts, true);
+    return true;
+}
+
+static void look_for(struct identification *id, struct file *file)
+{
+    const struct slice prefix = slice_between(file->path, basename(file->path));
+
+    if (file->facts.inode != 0 && !find_out_of_view(id, file, file->path)) {
+        if (!slice_equal(buf_slice(&id->folder), prefix))
+            list_by_inode(id, prefix);
+
+        const struct named_inode *entry = map_get(&id->by_inode, map_number_key(&file->facts.inode));
+        if (entry)
+            (void)find_out_of_view(id, file, entry->path);
+    }
+    if (file->seen)
+        return;
+    if (file->fd >= 0 && !file->missing) {
+        file->quiet_since = id->source->now;
+        file->may_be_short = true;
+        wake_file_at(id->source, file, id->source->now);
+    }
+    file->missing = file->rotated = true;
+}
+
+/* Displaces the file if its inode has been cut or rewritten. Packed files are proved when they are read. */
+static void verify(struct identification *id, struct file *file)
+{
+    if (!file->seen || file->packed || file->covered)
+        return;
+
+    const bool needs_proof =
+        file->position.offset > 0 && (!file->cursor || !file_bytes_are_intact(&file->cursor->bytes));
+    AUTO_CLOSE int fd = needs_proof ? open_path(file->path) : -1;
+    struct file_facts facts;
+    if (needs_proof && file->cursor)
+        cursor_close(file->cursor);
+    if (fd < 0 || fs_stat(fd, "", 0, &facts) < 0 || !same_file(&facts, &file->facts) ||
+        prove_position(id->source->config, fd, &file->position) >= PROOF_MORE)
+        return;
+
+    struct sighting *s = map_get(&id->listing->by_inode, inode_key(&file->facts));
+    if (s)
+        s->file = NULL;
+    displace(id->source, file);
+}
+
+static bool is_copy_of_path(const struct identification *id, const struct sighting *copy, int fd,
+                            const struct found_file *original)
+{
+    /* An older generation was last written before the log that follows it was made. */
+    if (copy->found.facts.modified_ns < original->facts.born_ns &&
+        copy->found.facts.modified_ns != original->facts.modified_ns)
+        return false;
+
+    AUTO_CLOSE int original_fd = open_path(original->path);
+    return original_fd >= 0 && is_copy_of(id->source->config, fd, original_fd);
+}
+
+static bool has_its_original(const struct identification *id, const struct sighting *s, int fd)
+{
+    const struct slice plain = {s->found.link, rotation_split(s->found.link).plain_len};
+
+    for (const struct sighting *other = map_get(&id->listing->by_home, slice_of(s->home)); other; other = other->next) {
+        if (other != s && (!other->is_generation || slice_equal(plain, slice_of(other->found.link))) &&
+            is_copy_of_path(id, s, fd, &other->found))
+            return true;
+    }
+    for (const struct file *file = map_get(&id->by_home, slice_of(s->home)); file; file = file->newer) {
+        if (file->missing && file->fd >= 0 && is_copy_of(id->source->config, fd, file->fd))
+            return true;
+    }
+    return false;
+}
+
+static void take_over(struct identification *id, struct file *file, struct sighting *s, int fd, enum proof proof)
+{
+    const bool compressed = s->found.link[rotation_split(s->found.link).plain_len] != '\0';
+
+    attach(id, file, s);
+    file->generation = fs_generation(fd);
+    file->packed |= compressed;
+    file->failed = file->closing = false;
+    file->covered = proof == PROOF_SHORT;
+    file->may_be_short = file->covered;
+    file->looked = (struct stamp){0};
+    if (file->exhausted && proof != PROOF_MORE)
+        file->looked = file->done = stamp_of(&file->facts);
+    else
+        file->exhausted = file->passed = false;
+    catalog_touch(id->catalog, file);
+}
+
+static enum proof proof_for(const struct identification *id, const struct file *file, const struct sighting *s, int fd)
+{
+    const bool same_path =
+        strcmp(file->path, s->found.path) == 0 || (!s->is_generation && strcmp(file->path, file->origin) == 0);
+
+    if (!same_path && !s->is_generation)
+        return PROOF_NONE;
+    if (file->whole->member > 0 || (file->ignored && file->position.offset == 0))
+        return same_path && file->facts.inode != 0 && file->facts.size <= s->found.facts.size &&
+                       !(file->ignored && file->facts.size != s->found.facts.size)
+                   ? PROOF_MORE
+                   : PROOF_NONE;
+
+    const enum proof proof =
+        file->position.offset > 0 ? prove_position(id->source->config, fd, &file->position) : PROOF_NONE;
+    return proof == PROOF_SHORT && !(file->may_be_short && s->is_generation) ? PROOF_NONE : proof;
+}
+
+/* Returns whether the sighting has become a missing file's, or must wait until that can be known. */
+static bool claim(struct identification *id, struct sighting *s, int fd)
+{
+    struct file *shorter = NULL;
+
+    for (struct file *file = map_get(&id->by_home, slice_of(s->home)); file; file = file->newer) {
+        if (!file->missing || file->fd >= 0)
+            continue;
+        s->waits = file->in_flight > 0 || (s->found.link[rotation_split(s->found.link).plain_len] &&
+                                           id->source->base.is_stream && fs_has_writer(fd));
+        if (s->waits) {
+            file->scans_missed = 0;
+            return true;
+        }
+
+        const enum proof proof = proof_for(id, file, s, fd);
+        if (proof >= PROOF_MORE) {
+            take_over(id, file, s, fd, proof);
+            return true;
+        }
+        shorter = proof == PROOF_SHORT && !shorter ? file : shorter;
+    }
+    if (shorter)
+        take_over(id, shorter, s, fd, PROOF_SHORT);
+    return shorter != NULL;
+}
+
+/* What was there at the first start is input unless --start says otherwise, but old generations are only if named. */
+static void apply_start(struct identification *id, struct file *file, const struct sighting *s)
+{
+    const struct file_source *source = id->source;
+    const enum start start = (enum start)source->settings->start;
+
+    if (!s->argument->is_new || source->scans > 0 || (s->is_direct && start == START_BEGINNING))
+        return;
+
+    AUTO_CLOSE int fd = open_path(file->path);
+    const bool goes_on = start == START_END && !s->is_generation && !source->settings->watch;
+    const bool is_plain = fd >= 0 && skip_to_end(source->config, file, fd, goes_on);
+    file->generation = fd >= 0 ? fs_generation(fd) : 0;
+    file->ignored = !goes_on || !is_plain;
+    file->packed = !is_plain;
+    if (!is_plain)
+        file->position = (struct position){0};
+    catalog_touch(id->catalog, file);
+}
+
+static void add_file(struct identification *id, struct sighting *s)
+{
+    struct file *file = catalog_add(id->catalog, s->found.shown, s->found.below);
+
+    if (!file || !(file->path = strdup(s->found.path)) || !(file->home = strdup(s->home)) ||
+        !(file->origin = strdup(s->origin))) {
+        id->failed = true;
+        return;
+    }
+    attach(id, file, s);
+    apply_start(id, file, s);
+    if (s->found.like_output || id->source->base.is_stream)
+        catalog_touch(id->catalog, file);
+    for (const struct sighting *newer = s->next; newer; newer = newer->next) {
+        if (newer->file && !newer->is_generation) {
+            newer->file->rank = id->catalog->next_rank++;
+            catalog_touch(id->catalog, newer->file);
+        }
+    }
+}
+
+static void place(struct identification *id, struct sighting *s)
+{
+    struct file *const known = map_get(&id->by_home, slice_of(s->home));
+
+    if (s->file || s->waits || (s->is_generation && s->found.facts.size == 0 && !id->source->takes_arrivals))
+        return;
+    if (!id->source->takes_arrivals && (s->is_generation || known)) {
+        AUTO_CLOSE int fd = open_path(s->found.path);
+        struct file_facts facts;
+
+        /* The order matters: if the original is cut between these two steps, the first has seen a copy. */
+        s->waits =
+            fd == -ENOENT || (fd >= 0 && (fs_stat(fd, "", 0, &facts) < 0 || !same_file(&facts, &s->found.facts) ||
+                                          (s->is_generation && has_its_original(id, s, fd))));
+        for (struct file *file = known; file && !s->waits && s->is_generation; file = file->newer)
+            verify(id, file);
+        if (s->waits || (fd >= 0 && claim(id, s, fd)))
+            return;
+    }
+    if (!s->found.like_output || s->is_surely_input)
+        add_file(id, s);
+}
+
+static void link_generations(struct identification *id)
+{
+    map_clear(&id->by_home);
+    FOR_EACH_FILE (file, id->catalog) {
+        struct file *first = id->source->takes_arrivals ? NULL : map_get(&id->by_home, slice_of(file->home));
+        struct file **link = &first;
+
+        for (file->older = NULL; *link && (*link)->rank < file->rank; link = &(*link)->newer)
+            file->older = *link;
+        file->newer = *link;
+        *link = file;
+        if (file->newer)
+            file->newer->older = file;
+        /* attach() may replace a file's home while this map is in use, so the key is a copy. */
+        id->failed |= !map_put(&id->by_home, arena_copy(&id->listing->arena, slice_of(file->home)), first);
+    }
+}
+
+int identify(struct file_source *source, struct listing *listing, struct error *err)
+{
+    CLEANUP(identification_done)
+    struct identification id = {.source = source, .catalog = &source->catalog, .listing = listing};
+
+    match_inodes(&id);
+    FOR_EACH_FILE (file, id.catalog) {
+        if (!file->seen)
+            look_for(&id, file);
+        if (file_has_news(file) && !file->dormant &&
+            (source->scans == 0 || file->ignored || file->facts.size < file->position.offset))
+            verify(&id, file);
+        if (file->ignored)
+            file->looked = stamp_of(&file->facts);
+    }
+    link_generations(&id);
+    FOR_EACH_SIGHTING (each, listing) {
+        struct sighting *s = map_get(&listing->by_home, slice_of(each->home));
+
+        for (; s && !s->placed && !id.failed; s = s->next) {
+            place(&id, s);
+            s->placed = true;
+        }
+    }
+    if (!id.failed)
+        link_generations(&id);
+    return id.failed || id.names.failed || listing->arena.failed ? error_memory(err) : 0;
+}

@@ -1,0 +1,89 @@
+#include "source/files/proof.h"
+
+#include "source/files/archive.h"
+#include "source/files/file_bytes.h"
+
+/* Two compressed files that agree this far are taken to agree throughout. */
+#define COMPARED_MAX MIB
+
+struct probe {
+    struct input input;
+    struct file_bytes bytes;
+    struct reader reader;
+    struct error unused;
+};
+
+static void probe_start(struct probe *p, const struct source_config *config, struct input *input, int fd)
+{
+    file_bytes_init(&p->bytes, fd);
+    reader_start(&p->reader, input ? input : &p->input, file_bytes_raw(&p->bytes), config);
+}
+
+static void probe_done(struct probe *p)
+{
+    reader_done(&p->reader);
+}
+
+enum proof prove_position(const struct source_config *config, int fd, const struct position *position)
+{
+    CLEANUP(probe_done) struct probe p = {0};
+    struct slice next;
+
+    probe_start(&p, config, NULL, fd);
+
+    const int proved = reader_prove(&p.reader, position, &p.unused);
+    if (proved <= 0)
+        return proved == 0 && reader_ended_alike(&p.reader, position) ? PROOF_SHORT : PROOF_NONE;
+    reader_complete(&p.reader);
+    return reader_peek(&p.reader, 1, &next, &p.unused) == 0 && next.len == 0 ? PROOF_AT_END : PROOF_MORE;
+}
+
+static bool has_bytes_at(int fd, struct slice bytes, uint64_t offset)
+{
+    AUTO_FREE char *there = malloc(bytes.len + 1);
+
+    return there && fs_read_at(fd, there, bytes.len, offset) == (ssize_t)bytes.len &&
+           memcmp(there, bytes.ptr, bytes.len) == 0;
+}
+
+bool is_copy_of(const struct source_config *config, int copy_fd, int original_fd)
+{
+    CLEANUP(probe_done) struct probe p = {0};
+    struct file_facts facts;
+    struct slice start;
+    char end[PROOF_SIZE];
+
+    probe_start(&p, config, NULL, copy_fd);
+    if (reader_peek(&p.reader, PROOF_SIZE, &start, &p.unused) < 0 || !has_bytes_at(original_fd, start, 0))
+        return false;
+    if (p.reader.stream.codec)
+        return reader_peek(&p.reader, COMPARED_MAX, &start, &p.unused) == 0 && has_bytes_at(original_fd, start, 0);
+    if (fs_stat(copy_fd, "", 0, &facts) < 0)
+        return false;
+
+    const size_t len = MIN(facts.size, sizeof(end));
+    return fs_read_at(copy_fd, end, len, facts.size - len) == (ssize_t)len &&
+           has_bytes_at(original_fd, (struct slice){end, len}, facts.size - len);
+}
+
+bool skip_to_end(const struct source_config *config, struct file *file, int fd, bool by_records)
+{
+    CLEANUP(probe_done) struct probe p = {0};
+    struct block block = {0};
+    struct slice first;
+
+    probe_start(&p, config, &file->whole->input, fd);
+    if (reader_peek(&p.reader, ARCHIVE_MAGIC_MAX, &first, &p.unused) < 0 || p.reader.stream.codec ||
+        archive_kind_of(first) != ARCHIVE_NONE)
+        return false;
+
+    int r = by_records ? SOURCE_BLOCK : reader_walk_to(&p.reader, file->facts.size, &p.unused);
+    while (by_records && r == SOURCE_BLOCK && p.reader.position.offset < file->facts.size)
+        r = reader_next(&p.reader, (struct demand){256 * KIB, NO_LIMIT}, &block, &p.unused);
+    if (by_records && r == SOURCE_IDLE)
+        (void)reader_release_lines(&p.reader, &block);
+    reader_mark_end(&p.reader, &block);
+    file->position = by_records ? block.end : p.reader.position;
+    buf_done(&block.data);
+    return r >= 0;
+}
