@@ -9,6 +9,10 @@ set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 set(CMAKE_SYSROOT "${arm64_folder}/sysroot")
 set(CMAKE_CROSSCOMPILING_EMULATOR "${arm64_folder}/qemu/run")
 
+# The sysroot has no C library. What its libraries need of one, such as libm, is the cross compiler's.
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,-rpath-link,/usr/aarch64-linux-gnu/lib")
+set(CMAKE_SHARED_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT}")
+
 set(CMAKE_FIND_ROOT_PATH /usr/aarch64-linux-gnu)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
