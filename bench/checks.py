@@ -75,7 +75,11 @@ class SameRecords:
     def hashes(self, files: Sequence[str], is_csv: bool, part: str) -> str:
         kind = "VARCHAR" if is_csv or self.job.to_csv else "JSON"
         fields = dict.fromkeys(self.job.fields, kind)
-        select = (sql.select_csv if is_csv else sql.select_json)(files, fields, f", {part} AS part")
+        extra = f", {part} AS part"
+        # The parallel CSV reader can lose its place among long cells with line breaks.
+        select = (
+            sql.select_csv(files, fields, extra, parallel=False) if is_csv else sql.select_json(files, fields, extra)
+        )
         cell = 'to_json("{}")' if is_csv and not self.job.to_csv else '"{}"'
         return f"SELECT part, hash({', '.join(map(cell.format, fields))}) AS row_hash FROM ({select})"
 

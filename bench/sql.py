@@ -30,9 +30,9 @@ def select_json(files: Sequence[str], fields: Fields, extra: str = "") -> str:
     )
 
 
-def select_csv(files: Sequence[str], fields: Fields, extra: str = "") -> str:
+def select_csv(files: Sequence[str], fields: Fields, extra: str = "", *, parallel: bool = True) -> str:
     """Read all of the files' columns. Only an empty cell without quotes is null."""
     return (
         f"SELECT *{extra} FROM read_csv({source(files)}, columns={dict(fields)}, header=true, auto_detect=false, "
-        """delim=',', quote='"', escape='"', allow_quoted_nulls=false, hive_partitioning=false)"""
+        f"""parallel={parallel}, delim=',', quote='"', escape='"', allow_quoted_nulls=false, hive_partitioning=false)"""
     )
