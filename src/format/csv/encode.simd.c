@@ -5,9 +5,17 @@
 /* Two quotes and a separator. */
 #define CELL_OVERHEAD 3
 
+/* Stands for the separator in a table of one column. Nothing there shows which one is meant, so a reader would split
+ * its rows at any. */
+#define ANY_SEPARATOR '\0'
+
 ALWAYS_INLINE uint64_t needs_quoting(chunk c, char separator)
 {
-    return mask_equal(c, separator) | mask_equal(c, '"') | mask_equal(c, '\n') | mask_equal(c, '\r');
+    const uint64_t separators = separator == ANY_SEPARATOR
+                                    ? mask_equal(c, ',') | mask_equal(c, ';') | mask_equal(c, '\t') | mask_equal(c, '|')
+                                    : mask_equal(c, separator);
+
+    return separators | mask_equal(c, '"') | mask_equal(c, '\n') | mask_equal(c, '\r');
 }
 
 ALWAYS_INLINE char *put_quoted(char *out, struct slice text)
@@ -69,8 +77,8 @@ ALWAYS_INLINE char *put_cell(char *out, struct value value, char separator, stru
 static char *keep_blank_row(char *start, char *end, char separator, const struct plan *plan, const struct value *cells,
                             struct arena *scratch)
 {
-    for (const char *p = start; p < end; p++) {
-        if (*p != ' ' && *p != '\t' && *p != separator)
+    for (const char *p = start; p < end - 1; p++) {
+        if (*p != ' ' && *p != '\t' && (*p != separator || separator == ANY_SEPARATOR))
             return end;
     }
     for (size_t i = 0; i < plan->column_count; i++) {
@@ -130,9 +138,7 @@ static void add_header(const struct plan *plan, char separator, struct buf *out)
             return;
         if (i > 0)
             *to++ = separator;
-        /* A lone name that holds another separator would be read back as several. */
-        to = plan->column_count == 1 && strpbrk(name.ptr, ",;\t|") ? put_quoted(to, name)
-                                                                   : put_text(to, name, separator);
+        to = plan->column_count == 1 ? put_text(to, name, ANY_SEPARATOR) : put_text(to, name, separator);
         out->len = (size_t)(to - out->ptr);
     }
     buf_add_char(out, '\n');
@@ -140,12 +146,18 @@ static void add_header(const struct plan *plan, char separator, struct buf *out)
 
 static void encode_csv(struct rows *rows, struct buf *out)
 {
-    encode(rows, ',', out);
+    if (rows->plan->column_count == 1)
+        encode(rows, ANY_SEPARATOR, out);
+    else
+        encode(rows, ',', out);
 }
 
 static void encode_tsv(struct rows *rows, struct buf *out)
 {
-    encode(rows, '\t', out);
+    if (rows->plan->column_count == 1)
+        encode(rows, ANY_SEPARATOR, out);
+    else
+        encode(rows, '\t', out);
 }
 
 static void add_csv_header(const struct plan *plan, struct buf *out)
