@@ -112,7 +112,7 @@ static struct fit choose_separator(struct table *t)
         const bool shows_title =
             best.columns == 1 && best.wider == 0 && fit.wider > 1 && fit.wider + 2 >= fit.rows && fit.fullest > 2;
 
-        if ((fits && (!best_fits || (fit.columns > best.columns && fit.matching > best.matching))) || shows_title) {
+        if ((fits && (!best_fits || (fit.columns >= best.columns && fit.matching > best.matching))) || shows_title) {
             best = fit;
             t->dialect.separator = *other;
         }
