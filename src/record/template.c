@@ -6,6 +6,9 @@
 #include "record/timestamp.h"
 
 #define ID_WIDTH_MAX 20
+/* Late on a Wednesday in September, when a time is at its longest, but for a month's second digit or a zone's name. */
+#define LONGEST_TIME 1853711999
+#define LONGEST_TIME_MARGIN 4
 
 static const char *const names[] = {
     [PLACE_ID] = "id",
@@ -20,14 +23,18 @@ static const char *const names[] = {
     [PLACE_OFFSET] = "offset",
 };
 
-static int check_time_format(const char *format, struct slice whole, struct error *err)
+static int check_time_format(struct segment *segment, struct slice whole, struct error *err)
 {
+    const char *format = segment->format;
     char sample[TIME_TEXT_MAX / 2];
 
     if (!format || !strchr(format, '%'))
         return error_usage(err, "{%.*s} needs a time format after a colon, such as %%Y-%%m-%%d", SLICE_ARG(whole));
-    if (timestamp_format(NULL, format, 0, sample, sizeof(sample)) == 0)
+
+    const size_t len = timestamp_format(NULL, format, LONGEST_TIME, sample, sizeof(sample));
+    if (len == 0)
         return error_usage(err, "the time in {%.*s} is too long; shorten its format", SLICE_ARG(whole));
+    segment->width = (unsigned)len + LONGEST_TIME_MARGIN;
     return 0;
 }
 
@@ -41,7 +48,7 @@ static int parse_field(struct segment *segment, struct slice whole, struct error
         return 0;
     }
     segment->kind = PLACE_FIELD_TIME;
-    return check_time_format(segment->format, whole, err);
+    return check_time_format(segment, whole, err);
 }
 
 static int parse_named(struct segment *segment, struct slice whole, struct error *err)
@@ -57,7 +64,7 @@ static int parse_named(struct segment *segment, struct slice whole, struct error
         return error_usage(err, "unknown placeholder {%.*s}; write {.%.*s} for a field, or did you mean {%.*s}?",
                            SLICE_ARG(whole), SLICE_ARG(whole), SLICE_ARG(nearest.best));
     if (USES(segment->kind) & USES_CLOCK)
-        return check_time_format(segment->format, whole, err);
+        return check_time_format(segment, whole, err);
     if (!segment->format)
         return 0;
     if (segment->kind != PLACE_ID)

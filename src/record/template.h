@@ -32,7 +32,7 @@ enum placeholder {
 
 struct segment {
     enum placeholder kind;
-    unsigned width;     /* Of {id}. */
+    unsigned width;     /* The least for {id}, and the most for a time. */
     struct slice text;  /* The literal, or the field's name. Terminated. */
     const char *format; /* Of a time. */
 };

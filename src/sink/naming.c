@@ -38,8 +38,7 @@ static size_t width_of(const struct segment *segment)
 {
     if (segment->kind == PLACE_ID)
         return MAX(segment->width, ID_DIGITS);
-    /* %F is the conversion that grows most among those that are usual in names. */
-    return segment->kind == PLACE_UUID ? UUID_LEN : MIN(strlen(segment->format) * 5, TIME_TEXT_MAX / 2);
+    return segment->kind == PLACE_UUID ? UUID_LEN : segment->width;
 }
 
 bool name_fits(const struct template *t, struct slice key)
