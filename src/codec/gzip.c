@@ -8,6 +8,9 @@
 
 #include "codec/codec.h"
 
+/* In data_type, after inflate() with Z_BLOCK. */
+#define ZLIB_BEFORE_BLOCK 128
+
 struct compressor {
     int level;
     z_stream zlib;
@@ -110,25 +113,65 @@ static void add_closing(const struct codec_sum *total, struct buf *out)
     buf_append(out, trailer, sizeof(trailer));
 }
 
-static void start_member(struct inflate_state *s)
+/* zlib reads each member's header, since ISA-L 2.30 loses its place in one that arrives in pieces. */
+struct decompressor {
+    bool in_header;
+    z_stream header;
+    struct inflate_state body;
+};
+
+static void start_member(struct decompressor *d)
 {
-    isal_inflate_init(s);
-    s->crc_flag = ISAL_GZIP;
+    d->in_header = true;
+    (void)inflateReset(&d->header);
+    isal_inflate_init(&d->body);
+    d->body.crc_flag = ISAL_GZIP_NO_HDR_VER;
 }
 
 static void *decompressor_new(size_t memory)
 {
-    struct inflate_state *s = malloc(sizeof(*s));
+    struct decompressor *d = malloc(sizeof(*d));
 
     (void)memory;
-    if (s)
-        start_member(s);
-    return s;
+    if (!d)
+        return NULL;
+    d->header = (z_stream){0};
+    if (inflateInit2(&d->header, 16 + MAX_WBITS) != Z_OK) {
+        free(d);
+        return NULL;
+    }
+    start_member(d);
+    return d;
+}
+
+static void decompressor_free(void *decompressor)
+{
+    struct decompressor *d = decompressor;
+
+    (void)inflateEnd(&d->header);
+    free(d);
+}
+
+static bool read_header(struct decompressor *d, struct codec_stream *stream)
+{
+    z_stream *s = &d->header;
+
+    s->next_in = (const Bytef *)stream->in.ptr;
+    s->avail_in = (uInt)stream->in.len;
+    s->next_out = (Bytef *)stream->out;
+
+    const int result = inflate(s, Z_BLOCK);
+    stream->in = slice_from(stream->in, stream->in.len - s->avail_in);
+    stream->between_members = false;
+    d->in_header = !(s->data_type & ZLIB_BEFORE_BLOCK);
+    return result == Z_OK || result == Z_BUF_ERROR;
 }
 
 static const char *decompress(void *decompressor, struct codec_stream *stream)
 {
-    struct inflate_state *s = decompressor;
+    static const char damaged[] = "the data is damaged";
+    struct decompressor *d = decompressor;
+    struct inflate_state *s = &d->body;
 
     if (s->block_state == ISAL_BLOCK_FINISH) {
         /* Tapes and some archivers pad the last member with zeros. */
@@ -136,8 +179,12 @@ static const char *decompress(void *decompressor, struct codec_stream *stream)
             stream->in = slice_from(stream->in, 1);
         if (stream->in.len == 0)
             return NULL;
-        start_member(s);
+        start_member(d);
     }
+    if (d->in_header && !read_header(d, stream))
+        return damaged;
+    if (d->in_header)
+        return NULL;
     s->next_in = (uint8_t *)stream->in.ptr;
     s->avail_in = (uint32_t)stream->in.len;
     s->next_out = (uint8_t *)stream->out + stream->out_len;
@@ -149,7 +196,7 @@ static const char *decompress(void *decompressor, struct codec_stream *stream)
     stream->between_members = s->block_state == ISAL_BLOCK_FINISH;
     if (result == ISAL_INCORRECT_CHECKSUM)
         return "the checksum is wrong";
-    return result < 0 ? "the data is damaged" : NULL;
+    return result < 0 ? damaged : NULL;
 }
 
 const struct codec codec_gzip = {
@@ -167,5 +214,5 @@ const struct codec codec_gzip = {
     .add_closing = add_closing,
     .decompressor_new = decompressor_new,
     .decompress = decompress,
-    .decompressor_free = free,
+    .decompressor_free = decompressor_free,
 };
