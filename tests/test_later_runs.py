@@ -68,7 +68,7 @@ def test_a_rotated_file_goes_on_under_its_new_name(tailrace):
     os.rename("in/a.log", "in/a.log.1")
     write("in/a.log", "1\nnew\n")
     tailrace.run(COMMAND)
-    assert contents()["1.log"] == "1\nnew\n2\n"
+    assert contents()["1.log"] == "2\n1\nnew\n"
 
 
 def test_a_tree_that_was_restored_from_a_backup_goes_on(tailrace):

@@ -184,6 +184,7 @@ static int resume_source(struct attempt *a, struct error *err)
         .stage_path = state->stage.path.ptr,
         .is_first_run = a->progress.commit == 0 || (a->job->is_conversion && a->progress.phase == PHASE_IDLE),
         .reread = reread_for(a),
+        .output_uses = a->job->name.uses,
     };
 
     return a->source->ops->resume(a->source, &from, err);

@@ -346,6 +346,12 @@ static size_t cut_within(struct reader *r, size_t window, size_t limit)
         ->cut(&r->input->preamble, (struct slice){data.ptr, MIN(data.len, window)}, limit, &r->cut);
 }
 
+/* A piece of a long record stops before a last CR, which may be half of its line end. */
+static size_t before_last_cr(const struct reader *r, size_t len)
+{
+    return len - (len > 0 && unread(r).ptr[len - 1] == '\r' && !r->input->format->is_binary);
+}
+
 static int next_oversize(struct reader *r, struct demand demand, struct block *block, struct error *err)
 {
     const size_t window = MAX(MAX(demand.bytes, BEGINNING_SIZE), r->cut.scanned);
@@ -355,13 +361,14 @@ static int next_oversize(struct reader *r, struct demand demand, struct block *b
         return filled;
     if (!r->oversize_announced) {
         r->oversize_announced = true;
-        emit(r, BLOCK_OVERSIZE_FIRST, r->cut.scanned, block);
+        emit(r, BLOCK_OVERSIZE_FIRST, before_last_cr(r, r->cut.scanned), block);
         return SOURCE_BLOCK;
     }
 
     const size_t end = cut_within(r, window, 1);
     const bool found = end > 0 || r->cut.records > 0;
-    const bool input_over = !found && r->cut.scanned == 0;
+    const size_t piece = before_last_cr(r, r->cut.scanned);
+    const bool input_over = !found && piece == 0;
     if (input_over && !r->stream.complete)
         return SOURCE_IDLE;
     r->in_oversize = r->oversize_announced = !found && !input_over;
@@ -369,7 +376,7 @@ static int next_oversize(struct reader *r, struct demand demand, struct block *b
     emit(r, r->in_oversize ? BLOCK_OVERSIZE_MORE : BLOCK_OVERSIZE_LAST,
          found        ? end
          : input_over ? unread(r).len
-                      : r->cut.scanned,
+                      : piece,
          block);
 
     const struct slice data = buf_slice(&block->data);
@@ -408,7 +415,7 @@ static int end_input(struct reader *r, struct block *block, struct error *err)
 static int next_records(struct reader *r, struct demand demand, struct block *block, struct error *err)
 {
     /* No window is larger, so no record past the limit is ever found whole, whatever the size of blocks. */
-    const size_t window_max =
+    size_t window_max =
         r->config->max_record + 1 + (r->config->format_options->multiline ? MULTILINE_LOOKAHEAD + 1 : 0);
 
     for (size_t window = MAX(demand.bytes, r->cut.scanned);; window *= 2) {
@@ -429,7 +436,9 @@ static int next_records(struct reader *r, struct demand demand, struct block *bl
             return SOURCE_IDLE;
         if (filled == 0)
             return end_input(r, block, err);
-        if (window == window_max) {
+        if (window == r->config->max_record + 1 && unread(r).ptr[window - 1] == '\r') {
+            window_max = MAX(window_max, window + 1); /* For the LF of a CRLF. */
+        } else if (window == window_max) {
             r->in_oversize = true;
             return next_oversize(r, demand, block, err);
         }

@@ -143,6 +143,7 @@ struct resumption {
     const char *stage_path;
     bool is_first_run;
     enum reread reread;
+    unsigned output_uses; /* The placeholders of the output's name. */
 };
 
 /* What a source adds to a commit. */

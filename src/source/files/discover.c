@@ -275,6 +275,17 @@ static void note_top_folder(struct walk *w, const char *folder)
                        below_folder(root, buf_text(&top));
 }
 
+static bool passes_through_rejects(const char *path)
+{
+    for (const char *at = path; (at = strstr(at, REJECTS_FOLDER)); at++) {
+        const char after = at[strlen(REJECTS_FOLDER)];
+
+        if ((at == path || at[-1] == '/') && (after == '/' || after == '\0'))
+            return true;
+    }
+    return false;
+}
+
 static int walk_glob(struct walk *w, const char *pattern, struct error *err)
 {
     CLEANUP(globfree) glob_t matches = {0};
@@ -294,7 +305,7 @@ static int walk_glob(struct walk *w, const char *pattern, struct error *err)
     qsort((void *)matches.gl_pathv, matches.gl_pathc, sizeof(*matches.gl_pathv), compare_names);
     for (size_t i = 0; r == 0 && i < matches.gl_pathc; i++) {
         r = start_at(w, matches.gl_pathv[i], err);
-        if (r == 0 && !strstr(matches.gl_pathv[i] + w->below, REJECTS_FOLDER))
+        if (r == 0 && !passes_through_rejects(matches.gl_pathv[i] + w->below))
             r = walk_entry(w, err);
     }
     return r;

@@ -22,6 +22,7 @@ struct file_source {
     bool takes_arrivals; /* A new file is never an old one, however alike. */
     bool one_at_a_time;
     enum reread reread;
+    unsigned output_uses;
     struct name_filter filter;
     struct argument *arguments;
     size_t argument_count;

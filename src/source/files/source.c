@@ -142,11 +142,13 @@ static int preview(struct source *source, input_visitor *visit, void *context, s
     FOR_EACH_SIGHTING (each, &s->first_listing) {
         struct input input = {0};
 
-        if (each->found.facts.size == 0 || (each->found.like_output && !only_one) ||
-            has_archive_name(each->found.shown))
+        if (each->found.facts.size == 0 || has_archive_name(each->found.shown))
             continue;
         input_name(&input, each->found.shown, each->found.below, s->config);
-        if (visit(context, &input, err) < 0)
+
+        /* Output that is read as lines would be refused for the fields that it lacks. Other formats do no harm. */
+        const bool may_mislead = each->found.like_output && !only_one && input.format == format_default();
+        if (!may_mislead && visit(context, &input, err) < 0)
             return error_code(err);
     }
     return 0;
@@ -162,9 +164,22 @@ static bool has_changed(const struct file *file)
            !same_content_stamp(file->exhausted ? file->done : file->stored_stamp, stamp_of(&file->facts));
 }
 
+/* Inputs that share an output name are numbered in reading order, so one alone would replace the file of another. */
+static struct slice name_in_output(const struct file_source *s, const struct file *file)
+{
+    const struct source_names *names = &file->whole->input.names;
+
+    if (s->reread == REREAD_ALL)
+        return SLICE("");
+    if (s->output_uses & USES(PLACE_SOURCE))
+        return names->path;
+    return s->output_uses & USES(PLACE_SOURCE_NAME) ? names->name : names->stem;
+}
+
 int source_check_changes(struct file_source *s, struct error *err)
 {
-    bool any_changed = false;
+    const bool rereads = s->reread == REREAD_ALL || s->reread == REREAD_CHANGED;
+    AUTO_MAP changed = {0};
 
     FOR_EACH_FILE (file, &s->catalog) {
         const struct format *begun_as = file->position.offset > 0 && !file->ignored ? file->whole->input.format : NULL;
@@ -175,11 +190,11 @@ int source_check_changes(struct file_source *s, struct error *err)
             !file->dormant && file_has_news(file))
             return error_usage(err, "%s was begun as %s; go on with --input-format %s, or write to a new place",
                                file_shown(file), begun_as->name, begun_as->name);
-        any_changed |= has_changed(file);
+        if (rereads && has_changed(file) && !map_put(&changed, name_in_output(s, file), file))
+            return error_memory(err);
     }
     FOR_EACH_FILE (file, &s->catalog) {
-        if (file->seen && !file->ignored && !file->dormant &&
-            (s->reread == REREAD_ALL ? any_changed : s->reread == REREAD_CHANGED && has_changed(file)))
+        if (file->seen && !file->ignored && !file->dormant && map_get(&changed, name_in_output(s, file)))
             catalog_rewind(&s->catalog, file);
     }
     return 0;
@@ -239,6 +254,7 @@ static int resume(struct source *source, const struct resumption *from, struct e
     const int64_t began = s->now = steady_ms();
 
     s->reread = from->reread;
+    s->output_uses = from->output_uses;
     s->keeps_state = from->ledger != NULL;
     s->has_later_runs = s->keeps_state && !s->config->own.is_one_file;
     if (catalog_load(&s->catalog, from->ledger, err) < 0 ||
