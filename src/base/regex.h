@@ -7,13 +7,14 @@
 struct regex;
 struct matcher;
 
-enum regex_anchor {
+enum regex_use {
     REGEX_ANYWHERE,
-    REGEX_WHOLE
+    REGEX_WHOLE,
+    REGEX_FOR_FIELDS, /* A dot matches a newline, groups may share a name, and the text must be valid UTF-8. */
 };
 
 /* A bad pattern is a usage error that names the option. */
-int regex_new(const char *pattern, enum regex_anchor anchor, const char *option, struct regex **ret, struct error *err);
+int regex_new(const char *pattern, enum regex_use use, const char *option, struct regex **ret, struct error *err);
 /* The two free functions accept NULL. */
 void regex_free(struct regex *regex);
 
@@ -42,7 +43,7 @@ enum match {
     MATCH_GAVE_UP
 };
 
-/* The text need not be valid UTF-8. Bytes that are not match nothing. */
+/* Bytes that are not UTF-8 match nothing. */
 enum match matcher_run(struct matcher *matcher, struct slice text);
 /* After MATCH_YES on that text. Its ptr is NULL if the group took no part. */
 struct slice matcher_group(const struct matcher *matcher, struct slice text, unsigned number);

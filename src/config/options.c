@@ -4,6 +4,8 @@
 #define OPTION(name_, field, type_, argument_) \
     .name = (name_), .offset = offsetof(struct settings, field), .type = (type_), .argument = (argument_)
 
+#define TABLES "csv tsv excel-csv"
+
 static const struct option_row options[] = {
     {OPTION("input", inputs, OPTION_TEXTS, "INPUT"), .section = "Input",
      .help = "A file, a folder, a glob, or - for standard input, which is the default."},
@@ -67,13 +69,53 @@ static const struct option_row options[] = {
     {OPTION("in-place", in_place, OPTION_SWITCH, NULL),
      .help =
          "Grow each file under its final name, so that tail -F works. Otherwise a file appears only when it is whole."},
+    {OPTION("write-empty", write_empty, OPTION_SWITCH, NULL), .help = "Write a file even if a run has no records."},
     {OPTION("worker", worker, OPTION_TEXT, "NAME"), .help = "The value of {worker}. The default is the host name."},
+
+    {OPTION("input-encoding", input_encoding, OPTION_TEXT, "NAME"), .section = "Reading formats", .shapes_output = true,
+     .help = "The input's encoding, as iconv names it, if that is not UTF-8."},
+    {OPTION("pattern", pattern, OPTION_TEXT, "REGEX"), .shapes_output = true,
+     .help = "Take each line apart into the named groups, as in (?<level>\\w+). combined, syslog, rfc3164 and rfc5424 "
+             "are built in."},
+    {OPTION("skip-rows", skip_rows, OPTION_NUMBER, "N"), .max = 10000,
+     .help = "Pass over this many lines at the start of each input."},
+    {OPTION("input-separator", input_separator, OPTION_ESCAPED, "BYTE"), .min = 1, .max = 1, .input_formats = TABLES,
+     .help = "What parts the cells. By default the header shows it."},
+    {OPTION("input-quote", input_quote, OPTION_ESCAPED, "BYTE|none"), .min = 1, .input_formats = TABLES,
+     .help = "What quotes a cell. The default is \"."},
+    {OPTION("input-no-header", input_no_header, OPTION_SWITCH, NULL), .input_formats = TABLES,
+     .help = "The first row is a record, and the columns are column1, column2 and so on."},
+    {OPTION("columns", columns, OPTION_NAMES, "NAME,..."), .input_formats = TABLES, .shapes_output = true,
+     .help = "The first row is a record, and these are the columns. With --skip-rows 1 they replace a header."},
+    {OPTION("ragged", ragged, OPTION_SWITCH, NULL), .input_formats = TABLES,
+     .help = "Take rows with too few cells, which are null, or too many, which are named by their number."},
+
+    {OPTION("encoding", encoding, OPTION_TEXT, "NAME"), .section = "Writing formats", .shapes_output = true,
+     .help = "The output's encoding, if that is not UTF-8. A record with a character that it lacks is rejected."},
+    {OPTION("separator", separator, OPTION_ESCAPED, "TEXT"), .min = 1, .output_formats = TABLES, .shapes_output = true,
+     .help = "What goes between cells."},
+    {OPTION("quote", quote, OPTION_ESCAPED, "BYTE"), .min = 1, .max = 1, .output_formats = TABLES,
+     .shapes_output = true, .help = "What quotes a cell. The default is \"."},
+    {OPTION("quoting", quoting, OPTION_CHOICE, "needed|always|never|text"), .preset = "needed",
+     .output_formats = TABLES, .shapes_output = true,
+     .help = "Which cells have quotes. text is all but numbers and booleans. With never, a record that needs them is "
+             "rejected."},
+    {OPTION("line-end", line_end, OPTION_ESCAPED, "TEXT"), .output_formats = "lines jsonl " TABLES,
+     .shapes_output = true, .help = "What ends each record, such as \\r\\n. It may be empty. The default is \\n."},
+    {OPTION("no-header", no_header, OPTION_SWITCH, NULL), .output_formats = TABLES, .shapes_output = true,
+     .help = "Write no row of names."},
+    {OPTION("header", header, OPTION_ESCAPED, "TEXT"), .shapes_output = true,
+     .help = "A line to begin each file with."},
+    {OPTION("footer", footer, OPTION_ESCAPED, "TEXT"), .shapes_output = true,
+     .help = "A line to end each file with. {count} is its number of records."},
 
     {OPTION("fields", fields, OPTION_NAMES, "NAME,..."), .section = "Fields", .shapes_output = true,
      .help = "Write only these fields, in this order. A dotted name reaches into nested objects."},
     {OPTION("drop", drop, OPTION_NAMES, "NAME,..."), .shapes_output = true, .help = "Leave these fields out."},
     {OPTION("set", set, OPTION_TEXTS, "NAME=TEMPLATE"), .shapes_output = true,
      .help = "Add or replace a field. May be repeated."},
+    {OPTION("path-pattern", path_pattern, OPTION_TEXT, "REGEX"), .shapes_output = true,
+     .help = "Add the named groups of the input's path as fields."},
     {OPTION("time-format", time_format, OPTION_TEXT, "FORMAT"), .shapes_output = true,
      .help =
          "How times are spelled, such as %d/%m/%Y %H:%M. RFC 3339, its common variants and epoch numbers need none."},

@@ -29,6 +29,12 @@ enum start {
     START_END,
     START_NEW
 };
+enum quoting {
+    QUOTING_NEEDED,
+    QUOTING_ALWAYS,
+    QUOTING_NEVER,
+    QUOTING_TEXT
+};
 enum order {
     ORDER_NAME,
     ORDER_OLDEST
@@ -58,6 +64,24 @@ struct settings {
     uint64_t adaptive;
     uint64_t max_in_flight;
     uint64_t in_place;
+    const char *input_encoding;
+    const char *pattern;
+    const char *path_pattern;
+    uint64_t skip_rows;
+    const char *input_separator;
+    const char *input_quote;
+    uint64_t input_no_header;
+    struct text_list columns;
+    uint64_t ragged;
+    const char *encoding;
+    const char *separator;
+    const char *quote;
+    uint64_t quoting;
+    const char *line_end;
+    uint64_t no_header;
+    const char *header;
+    const char *footer;
+    uint64_t write_empty;
     const char *output;
     const char *format;
     const char *compress;
@@ -103,6 +127,8 @@ struct option_row {
     const char *argument; /* For a choice, the choices with | between them. NULL for a switch. */
     const char *preset;
     const char *help;
+    const char *input_formats; /* The only ones that it is for, with spaces between them, or NULL. */
+    const char *output_formats;
     size_t offset;
     uint64_t min;
     uint64_t max; /* 0 for none. */

@@ -1,5 +1,8 @@
 #include "engine/attempt.h"
 
+#include "engine/framing.h"
+#include "sink/route.h"
+
 void progress_save(const struct progress *progress, struct transaction *t)
 {
     pack_number(&t->value, progress->commit);
@@ -100,9 +103,6 @@ static int open_sink(struct attempt *a, struct error *err)
     const struct job *job = a->job;
     const struct state *state = &a->run->state;
 
-    if (job->in_place && format_encoder(job->format)->add_footer)
-        return error_usage(err, "a %s file is not valid until it ends, so it cannot grow in place; write jsonl or csv",
-                           job->format->name);
     if (a->ledger) {
         a->stage = stage_new(state->stage.fd, state->stage.path.ptr);
         if (!a->stage)
@@ -118,13 +118,15 @@ static int open_sink(struct attempt *a, struct error *err)
 
     const struct sink_config config = {
         .name = &job->name,
-        .encoder = format_encoder(job->format),
-        .format_options = &job->format_options,
+        .separator_len = format_encoder(job->format)->separator_len * (job->encoding ? job->encoding->unit : 1),
+        .add_footer = framing_add_footer,
+        .footer_context = job,
         .codec = job->codec,
         .level = job->level,
         .in_place = job->in_place,
         .appends = job->if_exists == IF_EXISTS_APPEND,
-        .ends_in_newline = !job->format->is_binary,
+        .ends_in_newline =
+            !job->format->is_binary && !job->settings->line_end && (!job->encoding || job->encoding->keeps_ascii),
         .store = a->store,
         .root = job->root,
         .rolling = job->rolling,
@@ -212,9 +214,32 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
     return commit_now(&a->commit, 0, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
 }
 
+/* Opens the one file that a run without records leaves, if it is asked for. */
+static int begin_empty_file(struct attempt *a, struct error *err)
+{
+    if (!a->job->settings->write_empty || a->progress.written > 0 || a->progress.phase == PHASE_FINISHED)
+        return 0;
+
+    struct shape *shape = shape_for(&a->shapes, &(struct input){0});
+    struct plan *plan = shape ? shape_plan(&a->shapes, shape) : NULL;
+    CLEANUP(rows_done) struct rows rows = {0};
+    CLEANUP(parcel_done) struct parcel parcel = {0};
+    AUTO_BUF header = {0};
+    AUTO_BUF key = {0};
+    const bool ready = plan && rows_use_plan(&rows, plan);
+
+    plan_release(plan);
+    if (!ready || route_all(&rows, NULL, NULL, &key, &parcel) || parcel_failed(&parcel))
+        return error_memory(err);
+    if (framing_add_header(a->job, rows.plan, &header, err) < 0)
+        return error_code(err);
+    parcel.header = buf_slice(&header);
+    return header.failed ? error_memory(err) : sink_begin_file(a->sink, &parcel, err);
+}
+
 int attempt_finish(struct attempt *a, struct error *err)
 {
-    if (sink_tick(a->sink, 0, err) < 0 ||
+    if (sink_tick(a->sink, 0, err) < 0 || begin_empty_file(a, err) < 0 ||
         sink_end_where(a->sink, a->job->settings->watch ? END_OF_WATCH : END_OF_RUN, 0, err) < 0)
         return error_code(err);
     if (a->progress.phase == PHASE_IDLE && sink_sealed_count(a->sink) == 0)

@@ -117,8 +117,9 @@ static int settle_selection(struct job *job, struct error *err)
     char host[HOST_NAME_MAX + 1] = "";
 
     if (check_names("fields", &s->fields, err) < 0 || check_names("drop", &s->drop, err) < 0 ||
-        check_names("set", &s->set, err) < 0 || (s->worker && check_text("worker", s->worker, err) < 0) ||
-        parse_assignments(job, err) < 0 || (s->time_zone && zone_open(s->time_zone, &job->zone, err) < 0))
+        check_names("columns", &s->columns, err) < 0 || check_names("set", &s->set, err) < 0 ||
+        (s->worker && check_text("worker", s->worker, err) < 0) || parse_assignments(job, err) < 0 ||
+        (s->time_zone && zone_open(s->time_zone, &job->zone, err) < 0))
         return error_code(err);
     if (!s->worker && (placeholders_used(job) & USES(PLACE_WORKER)))
         (void)gethostname(host, sizeof(host) - 1);
@@ -138,7 +139,7 @@ int job_open(struct job *job, const struct settings *settings, const struct repo
     job->format_options.settings = settings;
     job->source.format_options = job->selection.format_options = &job->format_options;
     if (job_open_output(job, err) < 0 || settle_resources(job, err) < 0 || settle_selection(job, err) < 0 ||
-        job_open_input(job, err) < 0)
+        job_open_formats(job, err) < 0 || job_open_input(job, err) < 0)
         return error_code(err);
     return job->arena.failed ? error_memory(err) : 0;
 }
@@ -147,6 +148,7 @@ void job_done(struct job *job)
 {
     plan_release(job->asking);
     multiline_done(&job->multiline);
+    regex_free(job->pattern);
     zone_free(job->zone);
     arena_done(&job->arena);
 }

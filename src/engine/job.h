@@ -1,9 +1,10 @@
 /* A job is the settings made whole: defaults filled in, templates parsed, and conflicts refused. Making one writes
  * nothing.
  *
- *   job_open -> job_meet_source -> job_done */
+ *   job_open -> job_meet_source -> job_settle_format -> job_done */
 #pragma once
 
+#include "codec/charset.h"
 #include "format/multiline.h"
 #include "sink/sink.h"
 #include "source/source.h"
@@ -36,6 +37,9 @@ struct job {
     size_t block_size;
     unsigned threads;
 
+    const struct charset *encoding; /* Of the output, or NULL. */
+    struct charset charsets[2];
+    struct regex *pattern;
     struct multiline multiline;
     struct plan *asking; /* Shows which fields the inputs must have. */
     struct zone *zone;
@@ -46,6 +50,8 @@ struct job {
 int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct error *err);
 /* Settles what depends on the inputs, and refuses fields that they cannot have. */
 int job_meet_source(struct job *job, struct source *source, bool is_first_start, struct error *err);
+/* Settles the output's format. `stored` is that of an earlier run, for when it follows the input and there is none. */
+int job_settle_format(struct job *job, const struct format *stored, struct error *err);
 void job_done(struct job *job);
 
 static inline bool job_has_file_per_input(const struct job *job)
@@ -59,6 +65,9 @@ static inline bool job_learns_columns(const struct job *job)
 }
 
 /* For job.c. */
+int job_open_formats(struct job *job, struct error *err);
+int job_check_format_options(const struct job *job, const struct format *format, enum format_use use,
+                             struct error *err);
 int job_open_input(struct job *job, struct error *err);
 int job_open_output(struct job *job, struct error *err);
 void job_settle_rolling(struct job *job, bool endless);

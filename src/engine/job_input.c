@@ -43,12 +43,12 @@ static int check_input(const struct job *job, const struct input *input, struct 
                            format->name);
     for (size_t i = 0; format->only_field && i < job->asking->asked_count; i++) {
         if (strcmp(job->asking->slot_names[i].ptr, format->only_field) != 0)
-            return error_usage(
-                err,
-                "it is read as %s, whose only field is %s, so it has no \"%s\"; name its format with --input-format",
-                format->name, format->only_field, job->asking->slot_names[i].ptr);
+            return error_usage(err,
+                               "it is read as %s, whose only field is %s, so it has no \"%s\"; name its format with "
+                               "--input-format, or take it apart with --pattern",
+                               format->name, format->only_field, job->asking->slot_names[i].ptr);
     }
-    return 0;
+    return job_check_format_options(job, format, FORMAT_READ, err);
 }
 
 /* Once the run is under way, it is the input that is at fault and not the settings. */
@@ -62,12 +62,8 @@ static int admit(void *job, const struct input *input, struct error *err)
 
 int job_open_input(struct job *job, struct error *err)
 {
-    const struct settings *s = job->settings;
-    const int joins = check_file_options(job, err) < 0 ? error_code(err) : multiline_open(&job->multiline, s, err);
-
-    if (joins < 0 || (s->input_format && format_by_name(s->input_format, "input-format", &job->source.format, err) < 0))
+    if (check_file_options(job, err) < 0)
         return error_code(err);
-    job->format_options.multiline = joins ? &job->multiline : NULL;
     job->source.admit = admit;
     job->source.admit_context = job;
     job->asking = plan_new(&job->selection, NULL);
@@ -123,5 +119,6 @@ int job_meet_source(struct job *job, struct source *source, bool is_first_start,
     if (job->format_follows_input)
         job->format = meeting.strict ? meeting.format : job->source.format;
     job_settle_rolling(job, source->is_stream);
-    return 0;
+    /* Where it is known, wrong settings for it are found before the state is made. */
+    return job->format ? job_settle_format(job, NULL, err) : 0;
 }

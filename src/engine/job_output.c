@@ -69,7 +69,7 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
 
     job->format = parts.format;
     job->codec = s->compress ? codec_by_name(s->compress) : parts.codec;
-    if (s->format && format_by_name(s->format, "format", &job->format, err) < 0)
+    if (s->format && format_by_name(s->format, FORMAT_WRITE, &job->format, err) < 0)
         return error_code(err);
     if (parts.unsupported.len > 0 && !s->format)
         return error_usage(
@@ -109,6 +109,8 @@ static int settle_naming(struct job *job, struct error *err)
                                                  : IF_EXISTS_FAIL;
     job->can_roll = job->name.uses &&
                     (!job->names_recur || job->if_exists == IF_EXISTS_NUMBER || job->if_exists == IF_EXISTS_OVERWRITE);
+    if (s->write_empty && (job->name.uses & (USES_FIELDS | USES_SOURCE)))
+        return error_usage(err, "--write-empty has no record to fill in the output's name from; remove it");
     if (job->to_stdout && s->in_place)
         return error_usage(err, "--in-place is for files, and -o - writes none; remove it");
     if (job->to_stdout && (rolling || s->state || SETTING_GIVEN(s, if_exists)))

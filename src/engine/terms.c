@@ -36,12 +36,8 @@ int terms_load(struct terms *terms, struct job *job, bool from_stream, struct le
 
     if (r < 0)
         return r;
-    if (!job->format)
-        job->format = format_by_word(value_in(&terms->stored, SLICE("format")));
-    if (!job->format)
-        job->format = format_default();
-    job->selection.encoder_copies_json = job->format->copies_json;
-
+    if (job_settle_format(job, format_by_word(value_in(&terms->stored, SLICE("format"))), err) < 0)
+        return error_code(err);
     add_pair(&terms->current, FROM_STREAM, from_stream ? SLICE("yes") : SLICE(""));
     add_pair(&terms->current, "format", slice_of(job->format->name));
     add_pair(&terms->current, "in-place", job->in_place ? SLICE("true") : SLICE(""));

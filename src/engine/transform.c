@@ -1,6 +1,7 @@
 #include "engine/transform.h"
 
 #include "base/hash.h"
+#include "engine/framing.h"
 #include "record/edit.h"
 #include "sink/rejects.h"
 #include "sink/route.h"
@@ -51,6 +52,7 @@ void batch_done(struct batch *batch)
 void workspace_done(struct workspace *w)
 {
     rows_done(&w->rows);
+    converter_done(&w->converter);
     buf_done(&w->text);
 }
 
@@ -152,7 +154,11 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
             row_reject(&rows->row[i], name_problem, NULL);
         if (rows->plan->learns)
             handle_late_keys(batch, rows, &late_key);
+
+        const size_t start = batch->encoded.len;
         encoder->encode(rows, &batch->encoded);
+        if (t->job->encoding && !batch->encoded.failed)
+            framing_convert(t->job, &w->converter, rows, start, &batch->encoded, &w->text);
         for (size_t i = 0; batch->is_refused && i < rows->count; i++)
             rows->row[i].problem = rows->row[i].problem ? rows->row[i].problem : input_refused;
         go_on = collect(t->job, batch, w);
@@ -172,19 +178,24 @@ static void copy_lines(struct batch *batch)
     batch->rest.len = 0;
 }
 
-static void clear_result(const struct job *job, struct batch *batch)
+static int clear_result(const struct job *job, struct batch *batch, struct error *err)
 {
-    const struct encoder *encoder = format_encoder(job->format);
-
     parcel_clear(&batch->parcel);
     batch->encoded.len = batch->header.len = batch->rejects.len = batch->reasons.len = 0;
     batch->reject_count = batch->note_count = 0;
     batch->needs_column = false;
-    if (encoder->add_header && batch->rest.len > 0)
-        encoder->add_header(batch->plan, &batch->header);
+
+    const int r = batch->rest.len > 0 ? framing_add_header(job, batch->plan, &batch->header, err) : 0;
     batch->parcel.header = buf_slice(&batch->header);
     batch->parcel.layout = hash_bytes(batch->parcel.header) + batch->plan->learnt_count;
     batch->parcel.group = job_has_file_per_input(job) ? batch->load.block.input->id : 0;
+    return r;
+}
+
+static bool only_copies_lines(const struct job *job, const struct batch *batch)
+{
+    return job->format->is_plain_lines && job->format == batch->load.block.input->format && batch->plan->unchanged &&
+           !job->format_options.multiline && !job->encoding && !job->settings->line_end && !batch->is_refused;
 }
 
 int transform(const struct transformer *t, struct workspace *w, struct batch *batch, enum late_key late_key,
@@ -197,14 +208,14 @@ int transform(const struct transformer *t, struct workspace *w, struct batch *ba
     batch->plan = shape_plan(t->shapes, batch->load.shape);
     if (!batch->plan || !rows_use_plan(&w->rows, batch->plan))
         return error_memory(err);
-    clear_result(job, batch);
+    if (clear_result(job, batch, err) < 0)
+        return error_code(err);
     if (batch->rest.len == 0)
         return 0;
 
     const char *name_problem =
         routed ? NULL : route_all(&w->rows, &w->expander, &batch->origin, &w->text, &batch->parcel);
-    if (job->format->is_plain_lines && job->format == batch->load.block.input->format && batch->plan->unchanged &&
-        !routed && !name_problem && !job->format_options.multiline && !batch->is_refused)
+    if (only_copies_lines(job, batch) && !routed && !name_problem)
         copy_lines(batch);
     else
         transform_records(t, w, batch, late_key, name_problem);

@@ -48,6 +48,7 @@ struct batch {
 struct workspace {
     struct rows rows;
     struct expander expander;
+    struct converter converter;
     struct buf text;
 };
 

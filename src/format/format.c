@@ -14,6 +14,16 @@ static const struct format formats[] = {
     {.name = "jsonl", .extensions = "jsonl ndjson ldjson", .copies_json = true, CODERS(jsonl)},
     {.name = "csv", .extensions = "csv", .is_table = true, CODERS(csv)},
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
+    {.name = "excel-csv",
+     .is_table = true,
+     .is_for_excel = true,
+     .decoders = SIMD_TABLE(csv_decoder),
+     .encoders = SIMD_TABLE(excel_encoder)},
+    {.name = "raw", .only_field = "message", .is_raw = true, .is_binary = true, CODERS(raw)},
+    {.name = "pattern", .reads_lines = true, .decoders = SIMD_TABLE(pattern_decoder)},
+    {.name = "logfmt", .extensions = "logfmt", .decoders = SIMD_TABLE(logfmt_decoder)},
+    {.name = "cri", .reads_lines = true, .has_pieces = true, .decoders = SIMD_TABLE(cri_decoder)},
+    {.name = "docker", .reads_lines = true, .has_pieces = true, .decoders = SIMD_TABLE(docker_decoder)},
 };
 
 static const char unsupported[] = "json xml parquet avro orc xlsx xls bz2 xz lz4 zip tar tgz";
@@ -25,7 +35,7 @@ const struct format *format_default(void)
 
 static bool is_among(struct slice word, const char *words)
 {
-    while (*words) {
+    while (words && *words) {
         const size_t len = strcspn(words, " ");
 
         if (len == word.len && strncasecmp(words, word.ptr, len) == 0)
@@ -44,16 +54,36 @@ const struct format *format_by_word(struct slice extension)
     return NULL;
 }
 
-int format_by_name(const char *name, const char *option, const struct format **ret, struct error *err)
+static const struct format *format_by_extension(struct slice extension)
+{
+    const struct format *format = format_by_word(extension);
+
+    return format && is_among(extension, format->extensions) ? format : NULL;
+}
+
+bool format_is_among(const struct format *format, const char *names)
+{
+    return is_among(slice_of(format->name), names);
+}
+
+static bool serves(const struct format *format, enum format_use use)
+{
+    return use == FORMAT_READ ? format->decoders[0] != NULL : format->encoders[0] != NULL;
+}
+
+int format_by_name(const char *name, enum format_use use, const struct format **ret, struct error *err)
 {
     AUTO_BUF known = {0};
 
     *ret = format_by_word(slice_of(name));
-    if (*ret)
+    if (*ret && serves(*ret, use))
         return 0;
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        buf_printf(&known, "%s%s", i > 0 ? "|" : "", formats[i].name);
-    return error_usage(err, "--%s needs one of %s, not \"%s\"", option, buf_text(&known), name);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (serves(&formats[i], use))
+            buf_printf(&known, "%s%s", known.len > 0 ? "|" : "", formats[i].name);
+    }
+    return error_usage(err, "--%sformat needs one of %s, not \"%s\"", use == FORMAT_READ ? "input-" : "",
+                       buf_text(&known), name);
 }
 
 /* Takes the last extension off, or returns an empty slice. */
@@ -90,14 +120,14 @@ struct name_parts format_split_name(struct slice name)
     parts.stem_len = name.len;
     rest = name;
     extension = take_extension(&rest);
-    parts.format = format_by_word(extension);
+    parts.format = format_by_extension(extension);
     if (parts.format || is_among(extension, unsupported)) {
         parts.stem_len = rest.len;
     } else {
         /* The stem keeps a rotation's suffix, which is all that tells the generations apart. */
         rest = without_rotation(name);
         extension = take_extension(&rest);
-        parts.format = format_by_word(extension);
+        parts.format = format_by_extension(extension);
     }
     if (is_among(extension, unsupported))
         parts.unsupported = extension;

@@ -14,6 +14,8 @@
 struct format_options {
     const struct settings *settings;
     const struct multiline *multiline; /* Or NULL. */
+    const struct regex *pattern;       /* Or NULL. */
+    bool copies_bytes;                 /* The output does not need to know whether they are text. */
 };
 
 /* What the start of an input says about the rest, such as a CSV header. It is stored with the input's position. */
@@ -69,10 +71,13 @@ struct format {
     const char *extensions; /* With spaces between them. */
     const char *only_field; /* If its records have just one. */
     bool reads_lines;       /* A record may be several of them. */
-    bool is_binary;         /* Every byte is data, and it has no lines. */
-    bool is_table;          /* All records of a file have the same columns. */
-    bool copies_json;       /* See struct selection. */
-    bool is_plain_lines;    /* From this format to itself, unchanged records need only be counted. */
+    bool has_pieces;        /* And some lines are only pieces of one. */
+    bool is_raw;            /* Its input is not even decompressed. */
+    bool is_for_excel;
+    bool is_binary;      /* Every byte is data, and it has no lines. */
+    bool is_table;       /* All records of a file have the same columns. */
+    bool copies_json;    /* See struct selection. */
+    bool is_plain_lines; /* From this format to itself, unchanged records need only be counted. */
     const struct decoder *decoders[SIMD_WIDTHS];
     const struct encoder *encoders[SIMD_WIDTHS];
 };
@@ -90,8 +95,13 @@ static inline const struct encoder *format_encoder(const struct format *format)
 const struct format *format_default(void);
 /* By name or extension, or NULL. */
 const struct format *format_by_word(struct slice extension);
-/* `option` is named in the error. */
-int format_by_name(const char *name, const char *option, const struct format **ret, struct error *err);
+enum format_use {
+    FORMAT_READ,
+    FORMAT_WRITE
+};
+int format_by_name(const char *name, enum format_use use, const struct format **ret, struct error *err);
+/* `names` has spaces between them. */
+bool format_is_among(const struct format *format, const char *names);
 
 /* What a file's name says. It is read in any letter case, and through rotation suffixes such as .1 and -20270102. */
 struct name_parts {
@@ -113,3 +123,10 @@ SIMD_DECLARE(struct decoder, csv_decoder);
 SIMD_DECLARE(struct encoder, csv_encoder);
 SIMD_DECLARE(struct decoder, tsv_decoder);
 SIMD_DECLARE(struct encoder, tsv_encoder);
+SIMD_DECLARE(struct encoder, excel_encoder);
+SIMD_DECLARE(struct decoder, raw_decoder);
+SIMD_DECLARE(struct encoder, raw_encoder);
+SIMD_DECLARE(struct decoder, pattern_decoder);
+SIMD_DECLARE(struct decoder, logfmt_decoder);
+SIMD_DECLARE(struct decoder, cri_decoder);
+SIMD_DECLARE(struct decoder, docker_decoder);

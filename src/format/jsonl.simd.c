@@ -2,6 +2,7 @@
 #include "format/json_read.h"
 #include "format/json_write.h"
 #include "format/line_cut.h"
+#include "format/line_end.h"
 
 static int begin(struct beginning *b, struct preamble *ret, struct error *err)
 {
@@ -78,6 +79,8 @@ static void encode(struct rows *rows, struct buf *out)
     for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         if (!row->problem) {
             json_add_row(rows, row, &local);
+            if (!row->problem)
+                change_line_end(chosen_line_end(rows->plan), &local);
             row->end = (uint32_t)local.len;
         }
     }

@@ -3,6 +3,7 @@
 
 #include "base/mask.h"
 #include "base/scan.h"
+#include "format/keys.h"
 #include "format/line_cut.h"
 #include "format/multiline.h"
 

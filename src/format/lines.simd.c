@@ -1,28 +1,12 @@
 /* Plain lines. A line is a record with the one field `message`. A record with more fields is written as JSON. */
 #include "base/scan.h"
 #include "format/json_write.h"
+#include "format/line_end.h"
 #include "format/line_read.h"
-
-static const struct key *message_key(struct rows *rows)
-{
-    struct decoder_memory *memory = &rows->memory;
-
-    if (memory->owner != &SIMD_NAME(lines_decoder)) {
-        rows_forget(rows);
-
-        struct key *key = arena_alloc(&memory->arena, sizeof(*key));
-        if (!key)
-            return NULL;
-        *key = plan_key(rows->plan, SLICE("message"), &memory->arena);
-        memory->owner = &SIMD_NAME(lines_decoder);
-        memory->state = key;
-    }
-    return memory->state;
-}
 
 static void decode(const struct preamble *preamble, struct slice *data, struct rows *rows)
 {
-    const struct key *key = message_key(rows);
+    const struct key *key = keys_named(rows, &SIMD_NAME(lines_decoder), (const char *const[]){"message"}, 1);
     const char *start = data->ptr;
     struct text_record records[ROWS_MAX];
     const size_t count = key ? take_text_records(preamble, data, rows, records) : 0;
@@ -38,23 +22,15 @@ static void decode(const struct preamble *preamble, struct slice *data, struct r
     }
 }
 
-/* Returns the field that makes the whole line, if there is one. */
-static const struct key *only_field(const struct rows *rows, const struct row *row, struct value *ret)
+static bool would_split(const struct plan *plan, struct slice text)
 {
-    const struct plan *plan = rows->plan;
+    const char *line_end = chosen_line_end(plan);
 
-    if (!plan->open) {
-        if (plan->column_count != 1)
-            return NULL;
-        *ret = row_cells(rows, row)[plan->columns[0].slot];
-        return &plan->columns[0];
-    }
-
-    const struct field *field = row_fields(rows, row);
-    if (row->field_count != 1 || (row->is_json && !slice_equal(field->key->name, SLICE("message"))))
-        return NULL;
-    *ret = field->value;
-    return field->key;
+    if (plan->selection->format_options->multiline || (line_end && !*line_end))
+        return false;
+    if (line_end && !strchr(line_end, '\n'))
+        return memmem(text.ptr, text.len, line_end, strlen(line_end)) != NULL;
+    return memchr(text.ptr, '\n', text.len) != NULL;
 }
 
 static void add_line(struct rows *rows, struct row *row, const struct key *key, struct value value, struct buf *out)
@@ -62,7 +38,7 @@ static void add_line(struct rows *rows, struct row *row, const struct key *key, 
     struct slice text = value_bytes(value);
     const char *problem = value.kind == VALUE_BYTES ? NULL : value_text(value, &rows->scratch, &text);
 
-    if (!problem && !rows->plan->selection->format_options->multiline && memchr(text.ptr, '\n', text.len))
+    if (!problem && would_split(rows->plan, text))
         problem = "it holds a line break, so it would become several lines; write jsonl or csv";
     if (problem) {
         row_reject(row, problem, &key->name);
@@ -80,11 +56,13 @@ static void encode(struct rows *rows, struct buf *out)
         if (row->problem)
             continue;
 
-        const struct key *key = only_field(rows, row, &value);
-        if (key)
+        const struct key *key = row_only_field(rows, row, &value);
+        if (key && (!rows->plan->open || !row->is_json || slice_equal(key->name, SLICE("message"))))
             add_line(rows, row, key, value, out);
         else
             json_add_row(rows, row, out);
+        if (!row->problem)
+            change_line_end(chosen_line_end(rows->plan), out);
         row->end = (uint32_t)out->len;
     }
 }

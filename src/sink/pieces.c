@@ -8,6 +8,7 @@ struct piece {
     struct task task;
     struct pieces *owner;
     struct part *part;
+    bool first;
     bool last;
     struct buf plain;
     struct buf compressed;
@@ -74,6 +75,8 @@ static int store(struct pieces *p, struct part *part, struct slice bytes, struct
 
 static int close_part(struct pieces *p, const struct part *part, struct error *err)
 {
+    if (p->config.stage && part->stored == 0 && stage_write(p->config.stage, part->number, 0, SLICE(""), err) < 0)
+        return error_code(err);
     return p->config.stage ? stage_seal(p->config.stage, part->number, part->stored, err) : 0;
 }
 
@@ -85,7 +88,7 @@ static void compress_piece(struct task *task, unsigned thread)
 
     piece->sum = (struct codec_sum){0};
     piece->result = 0;
-    if (piece->plain.len == 0)
+    if (piece->plain.len == 0 && !piece->first)
         return;
     if (!*compressor)
         *compressor = config->codec->compressor_new(config->level);
@@ -156,7 +159,8 @@ int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last
     if (r < 0)
         return r;
     buf_add(&piece->plain, more);
-    if (part->stored == 0 && part->in_flight == 0)
+    piece->first = part->stored == 0 && part->in_flight == 0;
+    if (piece->first)
         buf_add(&piece->compressed, p->config.codec->opening);
     piece->task.run = compress_piece;
     piece->owner = p;

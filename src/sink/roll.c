@@ -107,8 +107,8 @@ int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct erro
         map_remove(&sink->by_key, part_lookup_key(part));
     if (part->grows)
         return part_has_unpublished(part) ? pieces_cut(sink->pieces, part, SLICE(""), true, thread, err) : 0;
-    if (!part->is_rejects && sink->config.encoder->add_footer)
-        sink->config.encoder->add_footer(sink->config.format_options, part->records, &footer);
+    if (!part->is_rejects)
+        sink->config.add_footer(sink->config.footer_context, part->records, &footer);
     if (give_name(sink, part, err) < 0)
         return error_code(err);
     return footer.failed ? error_memory(err) : pieces_cut(sink->pieces, part, buf_slice(&footer), true, thread, err);

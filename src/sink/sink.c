@@ -108,7 +108,7 @@ static int add_records(struct sink *sink, struct part *part, struct run *run, un
     const size_t held = tail_length(&part->tail);
     const uint64_t room = compressed ? room_below(sink->piece_size, held)
                                      : room_below(rolling->size, part->target.size + part->stored + held);
-    const size_t unwanted = part->records == 0 ? sink->config.encoder->separator_len : 0;
+    const size_t unwanted = part->records == 0 ? sink->config.separator_len : 0;
 
     run->bytes = slice_from(run->bytes, unwanted);
 
@@ -197,6 +197,14 @@ int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct
     if (r == 0 && sink->config.stage && tails_memory(&sink->tails) > sink->config.memory / 4)
         r = sink_spill(sink, err);
     return r < 0 ? r : pieces_collect(sink->pieces, err);
+}
+
+int sink_begin_file(struct sink *sink, struct parcel *parcel, struct error *err)
+{
+    sink->changed = true;
+    return sink->by_key.count > 0
+               ? 0
+               : find_part(sink, parcel, BUF_ITEMS(&parcel->partitions, struct partition *)[0], 0, err);
 }
 
 int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned thread, struct error *err)

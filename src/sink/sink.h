@@ -21,8 +21,9 @@ struct rolling {
 
 struct sink_config {
     const struct template *name; /* Below the root. */
-    const struct encoder *encoder;
-    const struct format_options *format_options;
+    size_t separator_len;        /* See struct encoder. */
+    void (*add_footer)(const void *context, uint64_t records, struct buf *out);
+    const void *footer_context;
     const struct codec *codec; /* Or NULL. */
     int level;
     bool in_place;
@@ -50,6 +51,8 @@ int sink_open(const struct sink_config *config, struct ledger *ledger, struct si
 void sink_free(struct sink *sink);
 
 int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct error *err);
+/* Opens the file of a parcel that has no records. */
+int sink_begin_file(struct sink *sink, struct parcel *parcel, struct error *err);
 /* `count` rejects end within these bytes. One that is streamed takes several calls, with no tick or save between. */
 int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned thread, struct error *err);
 int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err);

@@ -72,7 +72,7 @@ static ssize_t decompress(struct byte_stream *s, char *to, size_t len, struct er
     }
 }
 
-ssize_t byte_stream_read(struct byte_stream *s, char *to, size_t len, struct error *err)
+static ssize_t read_unconverted(struct byte_stream *s, char *to, size_t len, struct error *err)
 {
     const int known = s->sniffed ? 1 : sniff(s, err);
 
@@ -90,9 +90,41 @@ ssize_t byte_stream_read(struct byte_stream *s, char *to, size_t len, struct err
     return (ssize_t)len;
 }
 
+static ssize_t convert_more(struct byte_stream *s, struct error *err)
+{
+    char *to = buf_reserve(&s->foreign, STORED_STEP);
+    const ssize_t count = to ? read_unconverted(s, to, STORED_STEP, err) : error_memory(err);
+
+    if (count < 0)
+        return count;
+    s->foreign.len += (size_t)count;
+    s->converted.len = s->converted_used = 0;
+
+    struct slice rest = buf_slice(&s->foreign);
+    charset_decode(s->encoding, &s->converter, &rest, count == 0 && s->complete, &s->converted);
+    buf_drop_front(&s->foreign, s->foreign.len - rest.len);
+    return s->converted.failed ? error_memory(err) : count + (ssize_t)s->converted.len;
+}
+
+ssize_t byte_stream_read(struct byte_stream *s, char *to, size_t len, struct error *err)
+{
+    if (!s->encoding)
+        return read_unconverted(s, to, len, err);
+    while (s->converted_used == s->converted.len) {
+        const ssize_t progress = convert_more(s, err);
+
+        if (progress <= 0)
+            return progress;
+    }
+    len = MIN(len, s->converted.len - s->converted_used);
+    memcpy(to, s->converted.ptr + s->converted_used, len);
+    s->converted_used += len;
+    return (ssize_t)len;
+}
+
 bool byte_stream_seek(struct byte_stream *s, uint64_t offset)
 {
-    if (s->codec || s->raw.is_sequential)
+    if (s->codec || s->encoding || s->raw.is_sequential)
         return false;
     s->sniffed = true;
     s->stored.len = s->stored_used = 0;
@@ -105,5 +137,8 @@ void byte_stream_done(struct byte_stream *s)
     if (s->decompressor)
         s->codec->decompressor_free(s->decompressor);
     s->decompressor = NULL;
+    converter_done(&s->converter);
     buf_done(&s->stored);
+    buf_done(&s->foreign);
+    buf_done(&s->converted);
 }

@@ -1,8 +1,10 @@
-/* The bytes of an input, decompressed if its first bytes say so. A zeroed stream with `raw` set is ready. */
+/* The bytes of an input, decompressed if its first bytes say so, and as UTF-8. A zeroed stream with `raw` set is ready.
+ */
 #pragma once
 
 #include <sys/types.h>
 
+#include "codec/charset.h"
 #include "codec/codec.h"
 
 /* Reads stored bytes. Returns their count, 0 if there are none for now, or a negative errno with `err` filled. */
@@ -24,6 +26,12 @@ struct byte_stream {
     const struct codec *codec;
     void *decompressor;
     bool between_members;
+
+    const struct charset *encoding; /* NULL for UTF-8. */
+    struct converter converter;
+    struct buf foreign; /* Decompressed, and not yet converted. */
+    struct buf converted;
+    size_t converted_used;
 };
 
 /* Returns the count, or 0 if there is nothing for now. A fault in the input itself is -EILSEQ. */

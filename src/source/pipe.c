@@ -120,7 +120,7 @@ static int read_block(struct pipe_source *s, struct demand demand, struct block 
     }
     if (r == SOURCE_IDLE && s->config->format_options->multiline && reader_holds_back(&s->reader))
         r = time_out_record(s, block);
-    s->current->compressed = s->reader.stream.codec != NULL;
+    s->current->compressed = s->reader.stream.codec || s->reader.stream.encoding;
     return r;
 }
 
@@ -187,7 +187,7 @@ static int save(struct source *source, const struct source_commit *commit, struc
         pack_number(&t->value, stream->ended);
         input_pack_place(&stream->input, &stream->position, &t->value);
         transaction_put(t, ENTRY_STREAM, stream->input.id);
-        /* A compressed stream can only be resumed from its start. */
+        /* A compressed or converted stream can only be resumed from its start. */
         spool_retire(&stream->spool,
                      stream->ended        ? UINT64_MAX
                      : stream->compressed ? 0

@@ -16,7 +16,10 @@ void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, c
     r->input = input;
     r->config = config;
 
-    r->stream = (struct byte_stream){.raw = raw, .memory = config->memory / 2};
+    r->stream = (struct byte_stream){.raw = raw,
+                                     .memory = config->memory / 2,
+                                     .encoding = config->encoding,
+                                     .sniffed = config->format && config->format->is_raw};
     r->position = (struct position){0};
     r->pending.len = r->start = 0;
     r->cut = (struct cut){0};
@@ -241,39 +244,51 @@ static bool is_wide_text(struct slice data)
     return marked && data.len >= 4 && memchr(data.ptr + 2, '\0', MIN(data.len - 2, 14));
 }
 
+/* The length of a byte-order mark and the rows to skip, or SIZE_MAX if they are not all there yet. */
+static size_t before_content(struct slice data, uint64_t rows)
+{
+    size_t len = slice_starts_with(data, SLICE("\xef\xbb\xbf")) ? 3 : 0;
+
+    for (; rows > 0 && len < data.len; len++)
+        rows -= data.ptr[len] == '\n' || (data.ptr[len] == '\r' && len + 1 < data.len && data.ptr[len + 1] != '\n');
+    return rows > 0 ? SIZE_MAX : len;
+}
+
 /* Passes over what comes before the first record. Returns 1 when that is done, and 0 if more must come first. */
 static int begin(struct reader *r, struct error *err)
 {
     const struct decoder *decoder = format_decoder(r->input->format);
     struct preamble *preamble = &r->input->preamble;
+    const bool is_text = !r->input->format->is_binary;
 
-    if (r->stream.raw.skip_hole && !r->input->format->is_binary && pass_hole(r, err) < 0)
+    if (r->stream.raw.skip_hole && is_text && !r->stream.encoding && pass_hole(r, err) < 0)
         return error_code(err);
     for (size_t wanted = BEGINNING_SIZE;; wanted *= 2) {
         const int filled = fill(r, wanted, err);
         const struct slice data = unread(r);
-        const size_t mark = slice_starts_with(data, SLICE("\xef\xbb\xbf")) ? 3 : 0;
-        struct beginning b = {.data = slice_from(data, mark), .complete = filled == 0 && r->stream.complete};
+        const size_t mark = is_text ? before_content(data, r->config->settings->skip_rows) : 0;
+        struct beginning b = {.data = slice_from(data, MIN(mark, data.len)),
+                              .complete = filled == 0 && r->stream.complete};
 
         if (filled < 0)
             return filled;
         if (data.len < 4 && !b.complete && !memchr(data.ptr, '\n', data.len))
             return 0;
-        if (foreign_container(data))
+        if (is_text && foreign_container(data))
             return error_set(err, -EILSEQ, "this is %s data, which cannot be read here; unpack or convert it first",
                              foreign_container(data));
-        if (is_wide_text(data))
-            return error_set(err, -EILSEQ, "this is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8");
+        if (is_text && is_wide_text(data))
+            return error_set(err, -EILSEQ, "this is UTF-16 text; say so with --input-encoding UTF-16");
         preamble->line_end = '\n';
         preamble->state.len = 0;
 
-        const int result = decoder->begin ? decoder->begin(&b, preamble, err) : 0;
+        const int result = mark > data.len ? -EAGAIN : decoder->begin ? decoder->begin(&b, preamble, err) : 0;
         if (result == 0) {
             if (r->position.offset > 0)
                 report(r->config->reporter,
                        "%s begins with %ju NULs, as when a log is cut under its writer; they are skipped",
                        r->input->names.shown, r->position.offset);
-            r->position.lines = scanner()->count((struct slice){b.data.ptr, b.used}, preamble->line_end);
+            r->position.lines = scanner()->count((struct slice){data.ptr, mark + b.used}, preamble->line_end);
             r->position.context = r->cut.context = b.context;
             pass(r, mark + b.used);
             return r->begun = true;
@@ -388,7 +403,7 @@ static int next_oversize(struct reader *r, struct demand demand, struct block *b
 static int emit_unended(struct reader *r, struct block *block)
 {
     const struct slice rest = unread(r);
-    const bool has_end = rest.ptr[rest.len - 1] == '\n';
+    const bool has_end = rest.ptr[rest.len - 1] == '\n' || r->input->format->is_binary;
 
     r->position.unended = has_end ? UNENDED_NOTHING : UNENDED_RECORD;
     emit(r, BLOCK_RECORDS, rest.len, block);
@@ -482,7 +497,8 @@ bool reader_holds_back(const struct reader *r)
 {
     const struct byte_stream *s = &r->stream;
 
-    return !r->in_oversize && (unread(r).len > 0 || (s->codec ? !s->between_members : s->stored.len > s->stored_used));
+    return !r->in_oversize && (unread(r).len > 0 || s->foreign.len > 0 ||
+                               (s->codec ? !s->between_members : s->stored.len > s->stored_used));
 }
 
 void reader_mark_end(struct reader *r, struct block *block)

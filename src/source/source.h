@@ -121,6 +121,7 @@ struct source_config {
     const struct settings *settings;
     const struct format *format; /* Or NULL, to go by names. */
     const struct format_options *format_options;
+    const struct charset *encoding; /* Or NULL. */
     struct own_files own;
     size_t max_record;
     size_t memory;

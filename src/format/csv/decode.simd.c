@@ -2,6 +2,7 @@
 #include "base/mask.h"
 #include "base/pack.h"
 #include "format/csv/dialect.h"
+#include "format/keys.h"
 #include "format/line_cut.h"
 
 struct marks {
@@ -25,7 +26,7 @@ ALWAYS_INLINE struct marks scan(struct csv_dialect dialect, const char *p, size_
     const size_t len = MIN(left, CHUNK);
     const uint64_t valid = mask_first(left);
     const chunk c = chunk_load(p);
-    const uint64_t quotes = mask_equal(c, '"') & valid;
+    const uint64_t quotes = dialect.has_quotes ? mask_equal(c, dialect.quote) & valid : 0;
     const uint64_t line_ends = (mask_equal(c, '\n') | mask_equal(c, '\r')) & valid;
     const uint64_t quoted = mask_parity(quotes) ^ (*state == CSV_QUOTED ? UINT64_MAX : 0);
     uint64_t ends = ((mask_equal(c, dialect.separator) & valid) | line_ends) & ~quoted;
@@ -117,14 +118,14 @@ static const struct header *header_for(const struct preamble *preamble, struct r
 }
 
 /* Halves the doubled quotes inside a quoted cell. Returns NULL if one stands alone. */
-ALWAYS_INLINE char *undouble_quotes(char *out, struct slice inside)
+ALWAYS_INLINE char *undouble_quotes(char *out, struct slice inside, char quote)
 {
     while (inside.len > 0) {
         const chunk c = chunk_load(inside.ptr);
-        const uint64_t quotes = mask_equal(c, '"') & mask_first(inside.len);
+        const uint64_t quotes = mask_equal(c, quote) & mask_first(inside.len);
         const size_t kept = quotes ? mask_lowest(quotes) + 1 : MIN(inside.len, CHUNK);
 
-        if (quotes && UNLIKELY(kept == inside.len || inside.ptr[kept] != '"'))
+        if (quotes && UNLIKELY(kept == inside.len || inside.ptr[kept] != quote))
             return NULL;
         chunk_store(out, c);
         out += kept;
@@ -136,14 +137,14 @@ ALWAYS_INLINE char *undouble_quotes(char *out, struct slice inside)
 ALWAYS_INLINE struct value read_quoted(struct csv_dialect dialect, struct slice cell, struct rows *rows,
                                        struct row *row)
 {
-    if (LIKELY(cell.len >= 2 && cell.ptr[cell.len - 1] == '"')) {
+    if (LIKELY(cell.len >= 2 && cell.ptr[cell.len - 1] == dialect.quote)) {
         const struct slice inside = {cell.ptr + 1, cell.len - 2};
 
-        if (inside.len <= CHUNK && !(mask_equal(chunk_load(inside.ptr), '"') & mask_first(inside.len)))
+        if (inside.len <= CHUNK && !(mask_equal(chunk_load(inside.ptr), dialect.quote) & mask_first(inside.len)))
             return value_of(VALUE_TEXT, inside);
 
         char *text = arena_alloc(&rows->scratch, inside.len);
-        const char *end = text ? undouble_quotes(text, inside) : NULL;
+        const char *end = text ? undouble_quotes(text, inside, dialect.quote) : NULL;
         if (LIKELY(end))
             return value_of(VALUE_TEXT, slice_between(text, end));
     }
@@ -161,7 +162,7 @@ ALWAYS_INLINE struct value read_cell(struct csv_dialect dialect, struct slice ce
         while (cell.len > 0 && cell.ptr[0] == ' ')
             cell = slice_from(cell, 1);
     }
-    if (cell.ptr[0] == '"')
+    if (cell.ptr[0] == dialect.quote && dialect.has_quotes)
         return read_quoted(dialect, cell, rows, row);
     return value_of(cell.len > 0 ? VALUE_TEXT : VALUE_NULL, cell);
 }
@@ -192,6 +193,36 @@ ALWAYS_INLINE const char *next_end(struct csv_dialect dialect, struct walk *w, b
     return w->base + index;
 }
 
+static bool is_ragged(const struct rows *rows)
+{
+    return rows->plan->selection->format_options->settings->ragged;
+}
+
+static __attribute__((noinline)) void put_extra_cell(size_t column, struct value value, const struct header *header,
+                                                     struct rows *rows, struct row *row)
+{
+    AUTO_BUF name = {0};
+
+    if (row->problem)
+        return;
+    if (!is_ragged(rows) || column >= COLUMNS_MAX) {
+        row_reject(row,
+                   is_ragged(rows) ? too_many_fields
+                                   : "it has more cells than the header; put quotes around any cell that holds the "
+                                     "separator, or add --ragged",
+                   NULL);
+        return;
+    }
+    buf_printf(&name, "column%zu", column + 1);
+
+    const struct key *known = map_get(&rows->memory.names, buf_slice(&name));
+    const struct found_key *found = known ? NULL : key_found(rows, buf_slice(&name));
+    if (known >= header->keys && known < header->keys + header->count)
+        row_reject(row, repeated_key, &known->name);
+    else if (known || found)
+        row_put(rows, row_cells(rows, row), known ? known : &found->key, value);
+}
+
 static void discard_row(struct rows *rows, struct row *row)
 {
     memset(row_cells(rows, row), 0, rows->plan->slot_count * sizeof(struct value));
@@ -215,18 +246,22 @@ ALWAYS_INLINE const char *read_row(struct csv_dialect dialect, const struct head
         row_put(rows, cells, key, read_cell(dialect, slice_between(cell, end), rows, row));
         cell = end + 1;
     }
-    while (UNLIKELY(!last)) {
+    for (size_t column = header->count; UNLIKELY(!last); column++) {
         const char *end = next_end(dialect, w, &last);
 
-        if (slice_trim(slice_between(cell, end)).len > 0 && !row->problem)
-            row_reject(row, "it has more cells than the header; put quotes around any cell that holds the separator",
-                       NULL);
+        if (slice_trim(slice_between(cell, end)).len > 0)
+            put_extra_cell(column, read_cell(dialect, slice_between(cell, end), rows, row), header, rows, row);
         cell = end + 1;
     }
 
     const struct slice raw = slice_between(start, cell - 1);
-    if (UNLIKELY(key < keys_end) && !row->problem)
-        row_reject(row, "it has fewer cells than the header; give each row a cell for every column", NULL);
+    for (; UNLIKELY(key < keys_end); key++) {
+        row_put(rows, cells, key, value_of(VALUE_NULL, (struct slice){start, 0}));
+        if (!row->problem && !is_ragged(rows))
+            row_reject(row,
+                       "it has fewer cells than the header; give each row a cell for every column, or add --ragged",
+                       NULL);
+    }
     row_end(rows, row, raw);
     if (UNLIKELY(*start <= ' ' || *start == dialect.separator) && csv_is_blank(dialect, raw))
         discard_row(rows, row);

@@ -8,15 +8,15 @@ const char *csv_unquote(struct csv_dialect dialect, struct slice *cell, struct a
     char *out = text;
 
     for (; text; p++) {
-        const char *quote = memchr(p, '"', (size_t)(end - p));
+        const char *quote = memchr(p, dialect.quote, (size_t)(end - p));
 
         if (!quote)
-            return "a quote is never closed; close it, or write it twice inside a quoted cell";
+            return "a quote is never closed; close it, or use --input-quote none";
         out = mempcpy(out, p, (size_t)(quote - p));
         p = quote + 1;
-        if (p == end || *p != '"')
+        if (p == end || *p != dialect.quote)
             break;
-        *out++ = '"';
+        *out++ = dialect.quote;
     }
     if (slice_trim(slice_between(p, end)).len == 0) {
         *cell = slice_between(text, out);
@@ -26,7 +26,8 @@ const char *csv_unquote(struct csv_dialect dialect, struct slice *cell, struct a
     /* In a cell such as "Moby Dick" by Melville, the quotes are part of the text, unless they hid a cell's end. */
     for (p = cell->ptr; p < end; p++) {
         if (*p == dialect.separator || *p == '\n' || *p == '\r')
-            return "text follows a closing quote; write each quote inside a quoted cell twice";
+            return "text follows a closing quote; write each quote inside a quoted cell twice, or use --input-quote "
+                   "none";
     }
     return NULL;
 }

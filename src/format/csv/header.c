@@ -80,11 +80,14 @@ struct fit {
     size_t matching;
     size_t wider;
     size_t fullest;
+    const char *fullest_row; /* The first that is. */
 };
 
 static struct fit measure(const struct table *from, char separator)
 {
-    CLEANUP(table_done) struct table t = {from->rest, from->complete, {separator, true}, {0}};
+    CLEANUP(table_done)
+    struct table t = {
+        from->rest, from->complete, {separator, from->dialect.quote, from->dialect.has_quotes, true}, {0}};
     struct fit fit = {0};
     struct slice row;
 
@@ -95,6 +98,7 @@ static struct fit measure(const struct table *from, char separator)
     for (; fit.rows < ROWS_COMPARED && read_row(&t, &row); fit.rows++) {
         fit.matching += cell_count(&t) == fit.columns;
         fit.wider += filled_count(&t) > fit.columns;
+        fit.fullest_row = filled_count(&t) > fit.fullest ? row.ptr : fit.fullest_row;
         fit.fullest = MAX(fit.fullest, filled_count(&t));
     }
     return fit;
@@ -142,70 +146,108 @@ static bool is_padded(const struct table *t)
     return cell_count(t) > 1 && cell_at(t, 1)->len > 0;
 }
 
-static int pack_names(const struct table *t, struct buf *out, struct error *err)
+struct names {
+    struct map seen;
+    struct arena texts;
+    struct buf *packed;
+};
+
+static void names_done(struct names *n)
 {
-    CLEANUP(arena_done) struct arena scratch = {0};
-    AUTO_MAP seen = {0};
+    map_done(&n->seen);
+    arena_done(&n->texts);
+}
+
+static int add_name(struct names *n, struct slice name, struct error *err)
+{
     AUTO_BUF invented = {0};
+
+    if (name.len == 0) {
+        buf_printf(&invented, "column%zu", n->seen.count + 1);
+        name = buf_slice(&invented);
+    }
+    if (map_get(&n->seen, name))
+        return error_set(
+            err, -EILSEQ,
+            "the header has the column \"%.*s\" twice; rename one, or name them all with --skip-rows 1 --columns",
+            SLICE_ARG(name));
+    name = arena_copy(&n->texts, name);
+    pack_bytes(n->packed, name);
+    return n->packed->failed || n->texts.failed || invented.failed || !map_put(&n->seen, name, n) ? error_memory(err)
+                                                                                                  : 0;
+}
+
+static int add_header_names(const struct table *t, struct names *names, struct error *err)
+{
     size_t count = cell_count(t);
 
     while (count > 1 && slice_trim(*cell_at(t, count - 1)).len == 0)
         count--;
     for (size_t i = 0; i < count; i++) {
         struct slice name = slice_trim(*cell_at(t, i));
-        const char *problem = slice_starts_with(name, SLICE("\"")) ? csv_unquote(t->dialect, &name, &scratch) : NULL;
+        const char *problem = csv_is_quoted(t->dialect, name) ? csv_unquote(t->dialect, &name, &names->texts) : NULL;
 
         if (problem)
             return error_set(err, -EILSEQ, "in column %zu of the header, %s", i + 1, problem);
-        if (slice_trim(name).len == 0) {
-            invented.len = 0;
-            buf_printf(&invented, "column%zu", i + 1);
-            name = arena_copy(&scratch, buf_slice(&invented));
-        }
-        name = slice_trim(name);
-        if (map_get(&seen, name))
-            return error_set(err, -EILSEQ,
-                             "the header has the column \"%.*s\" twice; rename one, or remove any row above the header",
-                             SLICE_ARG(name));
-        out->failed |= !map_put(&seen, name, &seen);
-        pack_bytes(out, name);
+        if (add_name(names, slice_trim(name), err) < 0)
+            return error_code(err);
     }
-    return out->failed || scratch.failed ? error_memory(err) : 0;
+    return 0;
 }
 
-static int check_header(struct slice header, struct fit fit, struct error *err)
+static int add_given_names(const struct text_list *given, size_t count, struct names *names, struct error *err)
 {
-    if (fit.columns > COLUMNS_MAX)
-        return error_set(err, -EILSEQ, "the header has more than the limit of %d columns; split the table",
-                         COLUMNS_MAX);
+    int r = 0;
+
+    for (size_t i = 0; r == 0 && i < (given->count > 0 ? given->count : count); i++)
+        r = add_name(names, given->count > 0 ? slice_of(given->items[i]) : SLICE(""), err);
+    return r;
+}
+
+static int check_header(const struct beginning *beginning, const struct settings *s, struct slice header,
+                        struct fit fit, struct error *err)
+{
+    const bool is_narrow = fit.wider > 1 && fit.wider * 2 > fit.rows;
+    const bool is_sparse = fit.named * 2 <= fit.fullest && fit.named + 1 < fit.fullest && fit.matching * 2 > fit.rows;
+
     if (memchr(header.ptr, '\0', header.len) || !scanner()->is_utf8(header))
         return error_set(err, -EILSEQ, "in the header, %s", not_utf8);
-    if ((fit.wider > 1 && fit.wider * 2 > fit.rows) ||
-        (fit.named * 2 <= fit.fullest && fit.named + 1 < fit.fullest && fit.matching * 2 > fit.rows))
+    if ((is_narrow && !s->ragged) || is_sparse)
         return error_set(err, -EILSEQ,
-                         "the first row names %zu %s but later rows have %zu, so it looks like a title; remove what "
-                         "stands above the header",
-                         fit.named, fit.named == 1 ? "column" : "columns", fit.fullest);
+                         "the first row names %zu %s but later rows have %zu, so it looks like a title; pass over it "
+                         "with --skip-rows %ju",
+                         fit.named, fit.named == 1 ? "column" : "columns", fit.fullest,
+                         s->skip_rows +
+                             MAX(scanner()->count(slice_between(beginning->data.ptr, fit.fullest_row), '\n'), 1));
     return 0;
 }
 
 int csv_begin(char separator, struct beginning *beginning, struct preamble *ret, struct error *err)
 {
-    CLEANUP(table_done) struct table t = {beginning->data, beginning->complete, {separator, true}, {0}};
-    const struct fit fit = take_separator_line(&t) ? measure(&t, t.dialect.separator) : choose_separator(&t);
-    struct slice header = SLICE("");
+    const struct settings *s = ret->options->settings;
+    const bool has_header = !s->input_no_header && s->columns.count == 0;
+    const struct csv_dialect dialect = {(char)(s->input_separator ? s->input_separator[0] : separator),
+                                        (char)(s->input_quote ? s->input_quote[0] : '"'),
+                                        !s->input_quote || strlen(s->input_quote) == 1, true};
+    CLEANUP(table_done) struct table t = {beginning->data, beginning->complete, dialect, {0}};
+    CLEANUP(names_done) struct names names = {.packed = &ret->state};
+    const struct fit fit =
+        take_separator_line(&t) || s->input_separator ? measure(&t, t.dialect.separator) : choose_separator(&t);
+    struct slice first = SLICE("");
 
-    if (fit.rows == 0 && !t.complete)
+    if (fit.rows == 0 && !t.complete && has_header)
         return -EAGAIN;
-    if (!read_row(&t, &header))
+    if (!read_row(&t, &first))
         return t.cells.failed ? error_memory(err) : -EAGAIN;
-
-    const int r = check_header(header, fit, err);
-    if (r < 0)
-        return r;
-    beginning->used = beginning->data.len - t.rest.len;
+    if (fit.columns > COLUMNS_MAX)
+        return error_set(err, -EILSEQ, "the %s has more than the limit of %d columns; split the table",
+                         has_header ? "header" : "first row", COLUMNS_MAX);
+    if (has_header && check_header(beginning, s, first, fit, err) < 0)
+        return error_code(err);
+    beginning->used = (size_t)((has_header ? t.rest.ptr : first.ptr) - beginning->data.ptr);
     ret->line_end = t.rest.ptr[-1] == '\r' ? '\r' : '\n';
-    buf_add_char(&ret->state, t.dialect.separator);
-    buf_add_char(&ret->state, (char)is_padded(&t));
-    return pack_names(&t, &ret->state, err);
+    /* Only names show that spaces are padding. In records they could be data. */
+    t.dialect.padded = has_header && is_padded(&t);
+    csv_add_dialect(t.dialect, ret);
+    return has_header ? add_header_names(&t, &names, err) : add_given_names(&s->columns, fit.columns, &names, err);
 }

@@ -1,0 +1,86 @@
+#include "engine/framing.h"
+
+#define COUNT_PLACEHOLDER "{count}"
+
+static const char *line_end_of(const struct job *job)
+{
+    return job->settings->line_end ? job->settings->line_end : job->format->is_for_excel ? "\r\n" : "\n";
+}
+
+static bool add_converted(const struct job *job, struct slice text, struct buf *out)
+{
+    CLEANUP(converter_done) struct converter converter = {0};
+
+    if (job->encoding)
+        return charset_encode(job->encoding, &converter, text, out);
+    buf_add(out, text);
+    return true;
+}
+
+int framing_add_header(const struct job *job, const struct plan *plan, struct buf *out, struct error *err)
+{
+    const struct encoder *encoder = format_encoder(job->format);
+    AUTO_BUF text = {0};
+
+    if (job->encoding)
+        buf_append(out, job->encoding->mark, job->encoding->mark_len);
+    else if (job->format->is_for_excel)
+        buf_add_text(out, "\xef\xbb\xbf");
+    if (job->settings->header)
+        buf_printf(&text, "%s%s", job->settings->header, line_end_of(job));
+    if (encoder->add_header)
+        encoder->add_header(plan, &text);
+    out->failed |= text.failed;
+    if (!add_converted(job, buf_slice(&text), out) && !out->failed)
+        return error_set(err, -EDOM,
+                         "the header has a character that %s lacks; choose another --encoding, or --drop that column",
+                         job->encoding->name);
+    return 0;
+}
+
+void framing_add_footer(const void *context, uint64_t records, struct buf *out)
+{
+    const struct job *job = context;
+    const struct encoder *encoder = format_encoder(job->format);
+    const char *footer = job->settings->footer;
+    AUTO_BUF text = {0};
+
+    if (encoder->add_footer)
+        encoder->add_footer(&job->format_options, records, &text);
+    for (const char *count; footer && (count = strstr(footer, COUNT_PLACEHOLDER));
+         footer = count + strlen(COUNT_PLACEHOLDER))
+        buf_printf(&text, "%.*s%ju", (int)(count - footer), footer, records);
+    if (footer)
+        buf_printf(&text, "%s%s", footer, line_end_of(job));
+    out->failed |= text.failed;
+    (void)add_converted(job, buf_slice(&text), out);
+}
+
+bool framing_has_footer(const struct job *job)
+{
+    return job->settings->footer || format_encoder(job->format)->add_footer;
+}
+
+void framing_convert(const struct job *job, struct converter *converter, struct rows *rows, size_t start,
+                     struct buf *encoded, struct buf *work)
+{
+    size_t from = 0;
+
+    work->len = 0;
+    buf_add(work, slice_from(buf_slice(encoded), start));
+    encoded->len = start;
+    for (struct row *row = rows->row; row < rows->row + rows->count && !work->failed; row++) {
+        if (row->problem)
+            continue;
+
+        const struct slice text = {work->ptr + from, row->end - start - from};
+        from += text.len;
+        if (!charset_encode(job->encoding, converter, text, encoded))
+            row_reject(row,
+                       scanner()->is_utf8(text)
+                           ? "it has a character that the output's encoding lacks; choose another --encoding"
+                           : not_utf8,
+                       NULL);
+        row->end = (uint32_t)encoded->len;
+    }
+}
