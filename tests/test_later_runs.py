@@ -1,12 +1,13 @@
 """A second run lands only what is new."""
 
 import os
+import random
 import shutil
 import subprocess
 
 import pytest
-from support.files import append, contents, landed, published, rejects, write
-from support.records import numbered
+from support.files import append, compress, contents, landed, published, rejects, write
+from support.records import awkward_text, numbered, spell
 
 COMMAND = "in -o out/{id}.log"
 
@@ -143,6 +144,38 @@ def test_a_line_end_that_was_half_written_is_no_record(tailrace):
     tailrace.run(COMMAND)
     append("in/a.log", "\nb\r\n")
     tailrace.run(COMMAND)
+    assert landed() == "a\nb\n"
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("codec", ["", "gz", "zst"])
+@pytest.mark.parametrize("source", ["log", "jsonl", "csv"])
+def test_a_file_that_grows_by_any_pieces_lands_as_if_read_once(tailrace, source, codec, seed):
+    rng = random.Random(f"{source}{codec}{seed}")
+    records = [{"message": f"{n}{awkward_text(rng, source != 'log')}", "n": n} for n in range(12)]
+    data = ("\ufeff" + spell(source, records).replace("\n", "\r\n")).encode()
+    data = compress(codec, data) if codec else data
+    cuts = sorted(rng.randrange(rng.choice([24, len(data)])) for _ in range(6))
+    command = f"in.{source} --set at={{line}}:{{offset}} -o"
+
+    with open(f"in.{source}", "wb", buffering=0) as writer:
+        for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
+            writer.write(data[start:end])
+            tailrace.run(f"{command} out/{{id}}.jsonl")
+    tailrace.run(f"{command} once/{{id}}.jsonl")
+    assert landed() == landed("once") != ""
+
+
+@pytest.mark.parametrize(
+    ("source", "first", "second"),
+    [("log", "a\n" + "x" * 50, "tail\nb\n"), ("csv", 'message\na\n"' + "x" * 50, '\ntail\ntail"\nb\n')],
+    ids=["log", "csv"],
+)
+def test_the_rest_of_a_long_record_never_becomes_a_record(tailrace, source, first, second):
+    with open(f"in.{source}", "wb", buffering=0) as writer:
+        for piece in (first, second):
+            writer.write(piece.encode())
+            tailrace.run(f"in.{source} -o out/{{id}}.log --max-record 32", status=3)
     assert landed() == "a\nb\n"
 
 

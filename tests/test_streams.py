@@ -78,6 +78,12 @@ def test_standard_output_rejects_to_standard_error(tailrace):
     assert [json.loads(line)["original"] for line in result.notices] == ["bad"]
 
 
+def test_a_link_to_standard_output_is_never_replaced(tailrace):
+    os.symlink("/proc/self/fd/1", "stdout")
+    assert tailrace.run("-o stdout --if-exists overwrite", pipe="a\n", status=2).says("-o -")
+    assert os.path.islink("stdout")
+
+
 def test_a_full_standard_output_fails_the_run(tailrace):
     write("in.log", "a\n")
     with open("/dev/full", "wb") as full:

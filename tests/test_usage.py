@@ -41,6 +41,7 @@ MISTAKES = [
     ("in.jsonl -o out/{id}.csv --worker a", ["--worker"]),
     ("in.jsonl -o out/{id}.csv --time-zone UTC", ["--time-zone"]),
     ("in.jsonl -o out/{.a:%F}.csv --time-zone Mars/Olympus", ["Mars/Olympus"]),
+    ("in.jsonl -o out/{.a:%F}.csv --time-format %H:%M", ["--time-format", "year"]),
     ("in.jsonl -o out/{service}.csv", ["{.service}"]),
     ("in.jsonl -o out/{sorce}.csv", ["{source}"]),
     ("in.jsonl -o out/{id.csv", ["never closed"]),
