@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(tailrace VERSION ${version} LANGUAGES C)
 
 option(TAILRACE_TESTS "Build the unit tests and the fault shim" OFF)
+option(TAILRACE_FUZZ "Build the fuzzer, which needs clang" OFF)
 set(TAILRACE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,6 +31,10 @@ if(TAILRACE_SANITIZE)
   target_compile_options(common INTERFACE
     -fsanitize=${TAILRACE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(common INTERFACE -fsanitize=${TAILRACE_SANITIZE})
+endif()
+
+if(TAILRACE_FUZZ)
+  target_compile_options(common INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
@@ -68,8 +73,17 @@ set_target_properties(tailrace_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVE
 add_executable(tailrace ${cli_sources})
 target_link_libraries(tailrace PRIVATE tailrace_static)
 
+if(TAILRACE_FUZZ)
+  add_executable(fuzz tests/fuzz/fuzz.c)
+  target_link_libraries(fuzz PRIVATE tailrace_static)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
 if(TAILRACE_TESTS)
   enable_testing()
+  # Every compiler checks the fuzzer's source, and clang-tidy finds how.
+  add_library(fuzz_source OBJECT tests/fuzz/fuzz.c)
+  target_link_libraries(fuzz_source PRIVATE common)
   pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
   file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
   foreach(source ${unit_tests})

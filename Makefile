@@ -19,7 +19,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) --pa
 # $(call unit-tests,FOLDER)
 unit-tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all test test-build test-sanitizers test-asan test-tsan test-arm64 demo bench lint format clean
+.PHONY: all test test-build test-sanitizers test-asan test-tsan test-arm64 fuzz demo bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -56,6 +56,13 @@ test-arm64:
 	build-arm64/qemu/tailrace --version
 endif
 
+# For example: make fuzz ARGS='csv json --seconds 60'. Each target runs for ten minutes by default.
+fuzz:
+	$(NEED) $(BUILD_PACKAGES) python3 clang libclang-rt-dev
+	cmake -S . -B build-fuzz --log-level=WARNING -DCMAKE_C_COMPILER=clang -DTAILRACE_FUZZ=ON -DTAILRACE_SANITIZE=address,undefined
+	cmake --build build-fuzz --parallel $(JOBS) --target fuzz
+	scripts/sanitized.sh $(PYTHON) scripts/fuzz.py build-fuzz $(ARGS)
+
 demo: all
 	$(NEED) python3 zstd
 	@$(PYTHON) scripts/demo.py
@@ -87,4 +94,4 @@ $(VENV)/ready: scripts/requirements.txt
 	touch $@
 
 clean:
-	rm -rf build build-asan build-tsan build-arm64
+	rm -rf build build-asan build-tsan build-arm64 build-fuzz

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/hash.h"
 #include "engine/job.h"
@@ -21,6 +22,18 @@ static void add_example(const struct template *t, struct buf *out)
     }
 }
 
+/* Such as /dev/stdout, which overwrite would replace. */
+static bool is_link_to_stdout(const char *path)
+{
+    struct file_facts link;
+    struct file_facts target;
+    struct file_facts out;
+
+    return fs_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &link) == 0 && S_ISLNK(link.mode) &&
+           fs_stat(AT_FDCWD, path, 0, &target) == 0 && fs_stat(STDOUT_FILENO, "", 0, &out) == 0 &&
+           same_file(&target, &out);
+}
+
 static int check_components(const struct job *job, const char *example, struct error *err)
 {
     struct file_facts facts;
@@ -29,7 +42,7 @@ static int check_components(const struct job *job, const char *example, struct e
                                 fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 && S_ISDIR(facts.mode)))
         return error_usage(err, "it is a folder; add a file name, such as {id}.jsonl");
     if (job->name.uses == 0 && !job->to_stdout && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 &&
-        !S_ISREG(facts.mode))
+        (!S_ISREG(facts.mode) || is_link_to_stdout(job->settings->output)))
         return error_usage(err, "it is not a regular file; write to standard output with -o -");
     for (const char *p = example; *p;) {
         const struct slice component = {p, strcspn(p, "/")};

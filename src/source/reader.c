@@ -300,6 +300,14 @@ static int begin(struct reader *r, struct error *err)
     }
 }
 
+/* Whether the line end closes the long record that the position lies in. Between quotes it does not. */
+static bool ends_long_record(const struct reader *r, struct slice line_end)
+{
+    struct cut cut = {.state = r->position.cut_state, .context = r->position.context};
+
+    return format_decoder(r->input->format)->cut(&r->input->preamble, line_end, 1, &cut) > 0;
+}
+
 /* When an input that had ended goes on, the rest of its last record must not become a record of its own. */
 static int pass_late_ending(struct reader *r, struct error *err)
 {
@@ -310,8 +318,12 @@ static int pass_late_ending(struct reader *r, struct error *err)
         return MIN(filled, 0);
 
     const size_t ending = data.ptr[0] == '\n' ? 1 : slice_starts_with(data, SLICE("\r\n")) ? 2 : 0;
-    r->in_oversize = r->position.unended == UNENDED_OVERSIZE && ending == 0;
+    r->in_oversize = r->position.unended == UNENDED_OVERSIZE && !ends_long_record(r, (struct slice){data.ptr, ending});
     r->position.unended = UNENDED_NOTHING;
+    if (r->in_oversize) {
+        r->cut.state = r->position.cut_state;
+        return 1;
+    }
     r->position.lines += ending > 0;
     pass(r, ending);
     return 1;
@@ -341,6 +353,7 @@ static void emit(struct reader *r, enum block_kind kind, size_t len, struct bloc
     r->position.lines +=
         block->line_count - scanner()->count((struct slice){bytes.ptr, MIN(len, r->borrowed)}, line_end);
     r->position.context = r->cut.context;
+    r->position.cut_state = r->cut.state;
     pass(r, len);
     block->end = r->position;
     buf_add(&block->data, swap ? unread(r) : bytes);

@@ -51,6 +51,7 @@ void input_pack_place(const struct input *input, const struct position *position
     pack_number(out, position->first_line_hash);
     pack_number(out, position->first_line_len);
     pack_number(out, position->unended);
+    pack_number(out, position->unended == UNENDED_OVERSIZE ? position->cut_state : 0);
     pack_number(out, position->context);
     pack_bytes(out, slice_of(input->format->name));
     pack_number(out, (unsigned char)input->preamble.line_end);
@@ -68,6 +69,7 @@ void input_unpack_place(struct input *input, struct position *ret, struct unpack
     ret->first_line_hash = unpack_number(u);
     ret->first_line_len = (uint32_t)unpack_number(u);
     ret->unended = (enum unended)unpack_number(u);
+    ret->cut_state = unpack_number(u);
     ret->context = (uint32_t)unpack_number(u);
     input->format = format_by_word(unpack_bytes(u));
     u->bad |= !input->format;

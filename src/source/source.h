@@ -28,7 +28,8 @@ struct position {
     uint64_t first_line_hash; /* Knows a copy that is shorter than the head. */
     uint32_t first_line_len;
     enum unended unended;
-    uint32_t context; /* See struct cut. */
+    uint64_t cut_state; /* With UNENDED_OVERSIZE: how the search for the record's end stood. */
+    uint32_t context;   /* See struct cut. */
 };
 
 /* One file or stream. It does not change while any of its blocks is on its way. */

@@ -12,6 +12,9 @@ struct conversion {
     size_t field_count;
 };
 
+static const struct settings no_settings;
+static const struct format_options no_options = {.settings = &no_settings};
+
 /* Stands in the output for a rejected record. */
 #define REJECTED "<rejected>\n"
 
@@ -26,6 +29,7 @@ static inline void convert(const struct conversion *c, unsigned width, struct sl
     const struct selection selection = {.fields = c->fields,
                                         .field_count = c->field_count,
                                         .route = &no_route,
+                                        .format_options = &no_options,
                                         .encoder_copies_json = format_named(c->to)->copies_json};
     struct plan *plan = plan_new(&selection, NULL);
     CLEANUP(rows_done) struct rows rows = {0};

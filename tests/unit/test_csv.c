@@ -4,7 +4,8 @@
 #include "naive_json.h"
 
 static const char *const columns[] = {"a", "b", "c"};
-static const struct csv_dialect dialects[] = {{',', false}, {',', true}, {'\t', false}, {';', true}};
+static const struct csv_dialect dialects[] = {
+    {',', '"', true, false}, {',', '"', true, true}, {'\t', '"', true, false}, {';', '"', true, true}};
 
 static void preamble_done(struct preamble *preamble)
 {
@@ -15,14 +16,15 @@ static void preamble_done(struct preamble *preamble)
 
 static struct preamble preamble_for(struct csv_dialect dialect)
 {
-    struct preamble preamble = {0};
+    struct preamble preamble = {.options = &no_options};
     AUTO_BUF header = {0};
     struct error err;
 
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         buf_printf(&header, "%.*s%s%s", i > 0, &dialect.separator, i > 0 && dialect.padded ? " " : "", columns[i]);
     buf_add_char(&header, '\n');
-    assert_int_equal(csv_begin(',', &(struct beginning){buf_slice(&header), true, 0}, &preamble, &err), 0);
+    assert_int_equal(csv_begin(',', &(struct beginning){.data = buf_slice(&header), .complete = true}, &preamble, &err),
+                     0);
     assert_int_equal(csv_dialect_of(&preamble).separator, dialect.separator);
     assert_int_equal(csv_dialect_of(&preamble).padded, dialect.padded);
     return preamble;
@@ -181,7 +183,7 @@ static void cells_are_quoted_where_needed_and_read_back(void **state UNUSED)
 
     for (int round = 0; round < 60; round++) {
         const char *format = round % 2 ? "csv" : "tsv";
-        const struct csv_dialect dialect = {round % 2 ? ',' : '\t', false};
+        const struct csv_dialect dialect = {round % 2 ? ',' : '\t', '"', true, false};
         AUTO_PREAMBLE preamble = preamble_for(dialect);
         AUTO_BUF json = {0};
         AUTO_BUF table = {0};
@@ -199,14 +201,14 @@ static void any_beginning_gives_a_header_or_a_reason(void **state UNUSED)
     uint64_t seed = 4;
 
     for (int round = 0; round < 3000; round++) {
-        AUTO_PREAMBLE preamble = {0};
+        AUTO_PREAMBLE preamble = {.options = &no_options};
         AUTO_BUF data = {0};
         struct error err = {0};
 
         buf_add_text(&data, round % 10 ? "" : "sep=");
         add_hostile(&seed, PICK(&seed, dialects), 30, &data);
 
-        struct beginning beginning = {buf_slice(&data), round % 2, 0};
+        struct beginning beginning = {.data = buf_slice(&data), .complete = round % 2};
         const int r = csv_begin(',', &beginning, &preamble, &err);
         if (r == 0) {
             assert_in_range(beginning.used, 1, data.len);

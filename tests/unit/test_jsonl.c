@@ -2,7 +2,7 @@
 #include "coders.h"
 #include "naive_json.h"
 
-static const struct preamble preamble = {.line_end = '\n'};
+static const struct preamble preamble = {.options = &no_options, .line_end = '\n'};
 
 /* Each begins like another, and two are too long to predict in one comparison. */
 static const char *const names[] = {

@@ -2,7 +2,7 @@
 #include "coders.h"
 #include "naive_json.h"
 
-static const struct preamble preamble = {.line_end = '\n'};
+static const struct preamble preamble = {.options = &no_options, .line_end = '\n'};
 static const char *const pieces[] = {"\n", "\n", "\r\n", "\r", "a", "\"", "\\", "\x01", ",", "é", "😀", "é", "\xc3"};
 
 static size_t cut_at_newlines(const struct preamble *unused, struct slice data, size_t limit, size_t *ret_records)

@@ -104,7 +104,7 @@ static struct fit measure(const struct table *from, char separator)
     return fit;
 }
 
-static struct fit choose_separator(struct table *t)
+static struct fit choose_separator(struct table *t, bool seeks_title)
 {
     struct fit best = measure(t, t->dialect.separator);
 
@@ -113,8 +113,8 @@ static struct fit choose_separator(struct table *t)
         const bool fits = fit.columns > 1 && fit.matching * 2 >= fit.rows;
         const bool best_fits = best.columns > 1 && best.matching * 2 >= best.rows;
         /* Under a title no separator splits the first line, and the one that splits all the rest shows the cause. */
-        const bool shows_title =
-            best.columns == 1 && best.wider == 0 && fit.wider > 1 && fit.wider + 2 >= fit.rows && fit.fullest > 2;
+        const bool shows_title = best.columns == 1 && best.wider == 0 && fit.wider > 1 && fit.wider + 2 >= fit.rows &&
+                                 fit.fullest > 2 && seeks_title;
 
         if ((fits && (!best_fits || (fit.columns >= best.columns && fit.matching > best.matching))) || shows_title) {
             best = fit;
@@ -212,13 +212,12 @@ static int check_header(const struct beginning *beginning, const struct settings
 
     if (memchr(header.ptr, '\0', header.len) || !scanner()->is_utf8(header))
         return error_set(err, -EILSEQ, "in the header, %s", not_utf8);
-    if ((is_narrow && !s->ragged) || is_sparse)
+    if (((is_narrow && !s->ragged) || is_sparse) && !SETTING_GIVEN(s, skip_rows))
         return error_set(err, -EILSEQ,
                          "the first row names %zu %s but later rows have %zu, so it looks like a title; pass over it "
-                         "with --skip-rows %ju",
+                         "with --skip-rows %zu, or keep it with --skip-rows 0",
                          fit.named, fit.named == 1 ? "column" : "columns", fit.fullest,
-                         s->skip_rows +
-                             MAX(scanner()->count(slice_between(beginning->data.ptr, fit.fullest_row), '\n'), 1));
+                         MAX(scanner()->count(slice_between(beginning->data.ptr, fit.fullest_row), '\n'), 1));
     return 0;
 }
 
@@ -231,8 +230,9 @@ int csv_begin(char separator, struct beginning *beginning, struct preamble *ret,
                                         !s->input_quote || strlen(s->input_quote) == 1, true};
     CLEANUP(table_done) struct table t = {beginning->data, beginning->complete, dialect, {0}};
     CLEANUP(names_done) struct names names = {.packed = &ret->state};
-    const struct fit fit =
-        take_separator_line(&t) || s->input_separator ? measure(&t, t.dialect.separator) : choose_separator(&t);
+    const struct fit fit = take_separator_line(&t) || s->input_separator
+                               ? measure(&t, t.dialect.separator)
+                               : choose_separator(&t, has_header && !SETTING_GIVEN(s, skip_rows));
     struct slice first = SLICE("");
 
     if (fit.rows == 0 && !t.complete && has_header)
