@@ -1,9 +1,13 @@
 /* The inside of the source for files, folders and globs.
  *
- *   source.c    the source's interface, and what the ledger is told
- *   scan.c      when to look at the disk, and which files then have something to read
- *   identity.c  which file on disk is which file of the catalog
- *   turn.c      reading one block of one file, and what its end means */
+ *   source.c      the source's interface, and what the ledger is told
+ *   scan.c        when to look at the disk, and which files then have something to read
+ *   identity.c    which file on disk is which file of the catalog, by inode
+ *   placement.c   the same for the rest, by content
+ *   turn.c        reading one block of one file
+ *   quiet.c       when a writer has finished
+ *   succession.c  the order of a log's generations, and records that span two
+ *   hand_out.c    what is noted as a block leaves */
 #pragma once
 
 #include "source/files/cursor.h"
@@ -12,6 +16,8 @@
 #include "source/files/tidy.h"
 
 #define CURSORS_MAX 16
+/* For what inotify does not tell: that a deleted file has grown, or that a writer has gone. */
+#define POLL_MS 250
 
 struct file_source {
     struct source base;
@@ -82,6 +88,24 @@ void displace(struct file_source *s, struct file *file);
 /* turn.c. Returns SOURCE_BLOCK, or 0 if the file has nothing for now. */
 int take_turn(struct file_source *s, struct file *file, struct demand demand, struct block *block, struct error *err);
 
+/* quiet.c. Those that return false have the file woken when the answer may have changed. */
+void note_growth(struct file_source *s, struct file *file, struct stamp before);
+bool is_quiet_for(struct file_source *s, struct file *file, int64_t ms);
+bool has_arrived(struct file_source *s, struct file *file);
+bool is_finished(struct file_source *s, struct file *file);
+
+/* succession.c */
+struct file *first_in_the_way(const struct file *file);
+/* The file has nothing more for now, so newer generations may go on. */
+void let_pass(struct file_source *s, struct file *file);
+bool lend(struct file_source *s, struct file *file, struct error *err);
+void repay_loan(struct file *file, struct block *block);
+void return_loan(struct file *file);
+
+/* hand_out.c. Each returns SOURCE_BLOCK. */
+int hand_out_records(struct file_source *s, struct file *file, struct block *block, struct error *err);
+int hand_out_end(struct file_source *s, struct file *file, bool exhausted, struct block *block, struct error *err);
+int hand_out_bare_end(struct file_source *s, struct file *file, struct block *block, struct error *err);
 /* Ends the reject of a long record where it stands. */
 int end_torn_record(struct file_source *s, struct block *block, struct error *err);
 
@@ -96,4 +120,3 @@ void file_set_aside(struct file_source *s, struct file *file);
 struct cursor *cursor_to_use(struct file_source *s);
 /* Another file's cursor that holds a decompressor, or NULL. */
 struct cursor *other_packed_cursor(const struct file_source *s, const struct file *file);
-void return_loan(struct file *file);

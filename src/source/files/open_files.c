@@ -68,19 +68,3 @@ struct cursor *cursor_to_use(struct file_source *s)
         cursor_close(oldest);
     return oldest;
 }
-
-void return_loan(struct file *file)
-{
-    struct loan *loan = file->loan;
-
-    if (!loan)
-        return;
-    if (!loan->is_repaid) {
-        loan->lender->in_flight--;
-        loan->lender->looked = (struct stamp){0};
-        loan->lender->passed = false;
-    }
-    buf_done(&loan->block.data);
-    free(loan);
-    file->loan = NULL;
-}

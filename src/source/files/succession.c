@@ -1,0 +1,96 @@
+#include "source/files/file_source.h"
+
+void let_pass(struct file_source *s, struct file *file)
+{
+    struct file *newer = file->awaited ? file->newer : NULL;
+
+    file->passed = file->awaited || !s->settings->follow;
+    file->awaited = false;
+    for (; newer && newer->newer; newer = newer->newer)
+        continue;
+    for (; newer && newer != file; newer = newer->older) {
+        if (file_has_news(newer) && !newer->missing && !newer->ignored)
+            queue_front(s, newer);
+    }
+}
+
+/* The oldest generation that must be read to its end before this one goes on. */
+struct file *first_in_the_way(const struct file *file)
+{
+    struct file *oldest = NULL;
+
+    for (struct file *older = file->older; older; older = older->older) {
+        const bool is_over = older->exhausted && (older->missing ? older->fd < 0 && older->was_open
+                                                                 : older->packed && !file_has_news(older));
+
+        if (!older->passed && !older->ignored && !older->dormant && !older->failed && !older->closing && !is_over)
+            oldest = older;
+    }
+    return oldest;
+}
+
+/* A stack trace that rotation has cut in two goes on in the next generation. */
+bool lend(struct file_source *s, struct file *file, struct error *err)
+{
+    struct file *newer = file->newer;
+    struct cursor *cursor = file->cursor;
+
+    if (!s->config->format_options->multiline || !newer || file_is_begun(newer) || newer->in_flight > 0 ||
+        newer->loan || file->loan || newer->missing || newer->ignored || newer->failed || newer->facts.size == 0 ||
+        cursor->archive || cursor->is_trial || fs_has_writer(file->fd))
+        return false;
+
+    struct loan *loan = calloc(1, sizeof(*loan));
+    struct reader *reader = &cursor->reader;
+    if (!loan || !reader_give_rest(reader, &loan->block) || sync_set_add(&s->catalog.unsynced, file->fd, err) < 0) {
+        free(loan);
+        return false;
+    }
+    loan->lender = file;
+    loan->block.receipt = (struct receipt){.exhausted = true, .stamp = stamp_of(&file->facts)};
+    file->looked = loan->block.receipt.stamp;
+    file->packed = cursor_is_packed(cursor);
+    file->in_flight++;
+    file_release(s, file);
+    if (newer->cursor)
+        cursor_close(newer->cursor);
+    newer->loan = loan;
+    file->awaited = true;
+    let_pass(s, file);
+    return true;
+}
+
+/* The joined record is the last of the generation that lent its start. */
+void repay_loan(struct file *file, struct block *block)
+{
+    struct loan *loan = file->loan;
+
+    block->input = loan->block.input;
+    block->offset = loan->block.offset;
+    block->line = loan->block.line;
+    if (block->kind == BLOCK_OVERSIZE_FIRST || block->kind == BLOCK_OVERSIZE_MORE)
+        return;
+    block->receipt = loan->block.receipt;
+    block->receipt.also = &file->whole->input;
+    block->receipt.also_end = block->end;
+    block->end = loan->block.end;
+    block->mark = MARK_GROUP_END;
+    loan->is_repaid = true;
+    return_loan(file);
+}
+
+void return_loan(struct file *file)
+{
+    struct loan *loan = file->loan;
+
+    if (!loan)
+        return;
+    if (!loan->is_repaid) {
+        loan->lender->in_flight--;
+        loan->lender->looked = (struct stamp){0};
+        loan->lender->passed = false;
+    }
+    buf_done(&loan->block.data);
+    free(loan);
+    file->loan = NULL;
+}
