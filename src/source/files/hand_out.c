@@ -52,6 +52,8 @@ int hand_out_end(struct file_source *s, struct file *file, bool exhausted, struc
         queue_front(s, file);
     else if (!s->settings->follow || file->packed || (file->missing && !fs_has_writer(file->fd)))
         file_release(s, file);
+    else
+        file_set_aside(s, file);
     if (!file->tried)
         let_pass(s, file);
     if (file->missing && file->fd >= 0)

@@ -64,7 +64,11 @@ struct cursor *cursor_to_use(struct file_source *s)
         if (!cursor_is_packed(c) && !c->is_trial && (!oldest || c->last_used < oldest->last_used))
             oldest = c;
     }
-    if (oldest)
+    if (oldest) {
+        struct file *file = oldest->file;
+
         cursor_close(oldest);
+        file_set_aside(s, file);
+    }
     return oldest;
 }

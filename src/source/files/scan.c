@@ -174,13 +174,14 @@ static int compare_by_age(const void *a, const void *b)
 static void offer(struct file_source *s, struct file *file, struct buf *ready)
 {
     const bool is_empty = file->facts.size == 0 && !file_is_begun(file) && !s->takes_arrivals;
+    const bool may_grow = !file->rotated && !file->packed && !file->failed;
 
     if (file->ignored || file->dormant || file->missing)
         return;
     if (map_get(&s->finished_paths, slice_of(file->path)))
         file->closed_at = s->now;
     /* Once it is open, it can be read even if it is deleted before its turn. */
-    if (s->settings->follow && s->catalog.open_count < s->open_max && (file_has_news(file) || !file->rotated))
+    if (s->settings->follow && s->catalog.open_count < s->open_max && (file_has_news(file) || may_grow))
         (void)file_open(s, file);
     if (file_has_news(file) && !is_empty && !file->queued)
         BUF_PUSH(ready, file);

@@ -348,7 +348,7 @@ int file_source_open(const struct source_config *config, struct source **ret, st
     s->settings = settings;
     s->takes_arrivals = settings->watch || settings->delete_input || settings->move_input_to;
     s->one_at_a_time = !settings->follow || SETTING_GIVEN(settings, order);
-    s->open_max = s->base.is_stream ? fs_descriptor_limit() / 2 : 0;
+    s->open_max = s->base.is_stream ? MAX(fs_descriptor_limit() / 2, CURSORS_MAX) - CURSORS_MAX : 0;
     s->next_due = s->scan_at = NEVER;
     s->notify.fd = -1;
     pthread_mutex_init(&s->lock, NULL);

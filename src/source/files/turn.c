@@ -7,20 +7,21 @@
 static int give_up_on(struct file_source *s, struct file *file, int code, struct block *block, struct error *err)
 {
     const bool has_blocks = file->cursor && file->cursor->reading && file->cursor->has_blocks;
+    const bool may_pass = s->base.is_stream && (code == -EMFILE || code == -ENFILE);
     int r = 0;
 
     if (code == -ENOMEM || (s->config->own.is_one_file && code != -ESTALE))
         return code;
     if (code == -ESTALE && s->config->own.is_one_file)
         return error_set(err, s->reread == REREAD_REFUSE ? -ERESTART : code, "%s has changed", file_shown(file));
-    if (code != -ESTALE) {
+    if (code != -ESTALE && !(may_pass && file->failed)) {
         report(s->config->reporter, "%s", err->message);
         s->base.failed_inputs++;
         file->failed = true;
     }
     if (has_blocks && (code != -ESTALE || s->in_oversize || file->cursor->reading != file->whole))
         r = hand_out_end(s, file, false, block, err);
-    file->looked = code == -ESTALE ? (struct stamp){0} : stamp_of(&file->facts);
+    file->looked = code == -ESTALE || may_pass ? (struct stamp){0} : stamp_of(&file->facts);
     if (code == -ESTALE && file->fd >= 0 && file->facts.size > 0 && !file->packed && !file->doubted) {
         /* A network file system can give one wrong answer, so prove it again first. */
         file->doubted = true;
@@ -115,6 +116,7 @@ static int open_cursor(struct file_source *s, struct file *file, struct error *e
     struct cursor *packed = other_packed_cursor(s, file);
     if (packed && packed->file->queued &&
         (file->packed || format_split_name(slice_of(basename(file->path))).codec || has_archive_name(file->path))) {
+        file_set_aside(s, file);
         queue_back(s, file);
         return 0;
     }
@@ -158,6 +160,8 @@ static int look(struct file_source *s, struct file *file, struct error *err)
             wake_file_at(s, file, s->now + POLL_MS);
         else if (file->missing || file->failed || file->packed)
             file_release(s, file);
+        else
+            file_set_aside(s, file);
         return 0;
     }
     return 1;
