@@ -68,6 +68,7 @@ struct file {
     uint64_t scanned_at;
     bool awaited; /* A newer generation has records. */
     bool passed;  /* And may go ahead. */
+    bool held_up; /* It awaits an older one. */
     bool closing; /* It is gone, and its end has to be marked. */
     uint64_t seen_size;
     int64_t quiet_since;

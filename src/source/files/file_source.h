@@ -95,7 +95,8 @@ bool has_arrived(struct file_source *s, struct file *file);
 bool is_finished(struct file_source *s, struct file *file);
 
 /* succession.c */
-struct file *first_in_the_way(const struct file *file);
+/* If so, the older generation has the next turn. */
+bool waits_for_older(struct file_source *s, struct file *file);
 /* The file has nothing more for now, so newer generations may go on. */
 void let_pass(struct file_source *s, struct file *file);
 bool lend(struct file_source *s, struct file *file, struct error *err);

@@ -22,12 +22,25 @@ void queue_back(struct file_source *s, struct file *file)
     s->last_queued = file;
 }
 
+static void leave_queue(struct file_source *s, struct file *file)
+{
+    struct file **link = &s->first_queued;
+    struct file *before = NULL;
+
+    for (; *link != file; link = &before->next_queued)
+        before = *link;
+    *link = file->next_queued;
+    if (s->last_queued == file)
+        s->last_queued = before;
+    file->queued = false;
+}
+
 void queue_front(struct file_source *s, struct file *file)
 {
-    if (file->queued || !s->first_queued) {
-        queue_back(s, file);
-        return;
-    }
+    if (file->queued)
+        leave_queue(s, file);
+    if (!s->first_queued)
+        s->last_queued = file;
     file->queued = true;
     file->next_queued = s->first_queued;
     s->first_queued = file;
@@ -37,10 +50,8 @@ struct file *queue_take(struct file_source *s)
 {
     struct file *file = s->first_queued;
 
-    if (file) {
-        s->first_queued = file->next_queued;
-        file->queued = false;
-    }
+    if (file)
+        leave_queue(s, file);
     return file;
 }
 
@@ -194,6 +205,8 @@ static int queue_news(struct file_source *s, const struct listing *listing, stru
     FOR_EACH_FILE (file, &s->catalog) {
         if (file->seen && !map_get(&listing->by_inode, inode_key(&file->facts)))
             offer(s, file, &ready);
+        if (file->held_up)
+            BUF_PUSH(&ready, file);
         if (s->base.is_stream && !file->missing && !map_put(&s->by_path, slice_of(file->path), file))
             return error_memory(err);
     }

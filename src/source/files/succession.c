@@ -2,20 +2,20 @@
 
 void let_pass(struct file_source *s, struct file *file)
 {
-    struct file *newer = file->awaited ? file->newer : NULL;
+    struct file *newer = file;
 
     file->passed = file->awaited || !s->settings->follow;
     file->awaited = false;
-    for (; newer && newer->newer; newer = newer->newer)
-        continue;
-    for (; newer && newer != file; newer = newer->older) {
-        if (file_has_news(newer) && !newer->missing && !newer->ignored)
+    while (newer->newer)
+        newer = newer->newer;
+    for (; newer != file; newer = newer->older) {
+        if (newer->held_up)
             queue_front(s, newer);
     }
 }
 
 /* The oldest generation that must be read to its end before this one goes on. */
-struct file *first_in_the_way(const struct file *file)
+static struct file *first_in_the_way(const struct file *file)
 {
     struct file *oldest = NULL;
 
@@ -27,6 +27,22 @@ struct file *first_in_the_way(const struct file *file)
             oldest = older;
     }
     return oldest;
+}
+
+bool waits_for_older(struct file_source *s, struct file *file)
+{
+    struct file *older = first_in_the_way(file);
+
+    if (!older)
+        return false;
+    /* Until the writer has come to this file, it may have more for the older one. */
+    file->held_up = file->facts.size > 0 || file->missing || file_is_begun(file);
+    if (file->held_up) {
+        older->awaited = true;
+        queue_front(s, older);
+    }
+    file_set_aside(s, file);
+    return true;
 }
 
 /* A stack trace that rotation has cut in two goes on in the next generation. */

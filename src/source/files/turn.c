@@ -171,6 +171,7 @@ int take_turn(struct file_source *s, struct file *file, struct demand demand, st
 {
     if (s->in_oversize)
         return read_block(s, file, demand, block, err);
+    file->held_up = false;
     if (!file->cursor && file->in_flight > 0 && !file->tried) {
         wake_file_at(s, file, s->now + LANDING_WAIT_MS);
         return 0;
@@ -190,12 +191,8 @@ int take_turn(struct file_source *s, struct file *file, struct demand demand, st
     }
 
     int r = look(s, file, err);
-    struct file *older = r > 0 && file->facts.size > 0 ? first_in_the_way(file) : NULL;
-    if (older) {
-        older->awaited = true;
-        queue_front(s, older);
+    if (r > 0 && waits_for_older(s, file))
         return 0;
-    }
     if (r > 0 && !file->cursor)
         r = open_cursor(s, file, err);
     if (r < 0)
