@@ -100,8 +100,9 @@ bool waits_for_older(struct file_source *s, struct file *file);
 /* The file has nothing more for now, so newer generations may go on. */
 void let_pass(struct file_source *s, struct file *file);
 bool lend(struct file_source *s, struct file *file, struct error *err);
-void repay_loan(struct file *file, struct block *block);
-void return_loan(struct file *file);
+void repay_loan(struct file_source *s, struct file *file, struct block *block);
+/* Unless it has been repaid, the lender reads its record again. */
+void return_loan(struct file_source *s, struct file *file);
 
 /* hand_out.c. Each returns SOURCE_BLOCK. */
 int hand_out_records(struct file_source *s, struct file *file, struct block *block, struct error *err);

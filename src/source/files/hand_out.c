@@ -16,7 +16,7 @@ static int hand_out(struct file_source *s, struct file *file, struct block *bloc
 int hand_out_records(struct file_source *s, struct file *file, struct block *block, struct error *err)
 {
     if (file->loan)
-        repay_loan(file, block);
+        repay_loan(s, file, block);
 
     const int r = hand_out(s, file, block, err);
     file->packed = cursor_is_packed(file->cursor);
@@ -41,8 +41,8 @@ int hand_out_end(struct file_source *s, struct file *file, bool exhausted, struc
     block->receipt.exhausted = exhausted;
     block->receipt.stamp = file->looked = stamp_of(&file->facts);
     if (file->loan && block->kind == BLOCK_OVERSIZE_LAST)
-        repay_loan(file, block);
-    return_loan(file);
+        repay_loan(s, file, block);
+    return_loan(s, file);
 
     const int r = hand_out(s, file, block, err);
     cursor_close(cursor);

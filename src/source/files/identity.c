@@ -13,7 +13,7 @@ void displace(struct file_source *s, struct file *file)
 {
     file->may_be_short |= !file->packed;
     file_release(s, file);
-    return_loan(file);
+    return_loan(s, file);
     file->facts.inode = file->generation = 0;
     file->missing = true;
     file->seen = false;

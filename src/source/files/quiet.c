@@ -51,6 +51,10 @@ bool is_finished(struct file_source *s, struct file *file)
         return !holds_back || !s->has_later_runs || !fs_has_writer(file->fd);
     if (!file->rotated && !stream->codec)
         return false;
+    /* The next generation may go on with the record. */
+    if (holds_back && s->config->format_options->multiline && file->rotated && !file->awaited &&
+        !is_quiet_for(s, file, (int64_t)s->settings->multiline_timeout))
+        return false;
     if (!fs_has_writer(file->fd) &&
         (file->awaited || stream->codec || is_quiet_for(s, file, MIN(ABANDONED_QUIET_MS, settle_time(s)))))
         return true;

@@ -147,7 +147,7 @@ static bool is_done_with(void *context, struct file *file)
     s->scan_is_pressing |= stays;
     if (stays)
         return false;
-    return_loan(file);
+    return_loan(s, file);
     if (file->older)
         file->older->newer = file->newer;
     if (file->newer)

@@ -52,8 +52,8 @@ bool lend(struct file_source *s, struct file *file, struct error *err)
     struct cursor *cursor = file->cursor;
 
     if (!s->config->format_options->multiline || !newer || file_is_begun(newer) || newer->in_flight > 0 ||
-        newer->loan || file->loan || newer->missing || newer->ignored || newer->failed || newer->facts.size == 0 ||
-        cursor->archive || cursor->is_trial || fs_has_writer(file->fd))
+        newer->loan || file->loan || newer->missing || newer->ignored || newer->failed || newer->exhausted ||
+        newer->facts.size == 0 || cursor->archive || cursor->is_trial || fs_has_writer(file->fd))
         return false;
 
     struct loan *loan = calloc(1, sizeof(*loan));
@@ -67,17 +67,17 @@ bool lend(struct file_source *s, struct file *file, struct error *err)
     file->looked = loan->block.receipt.stamp;
     file->packed = cursor_is_packed(cursor);
     file->in_flight++;
-    file_release(s, file);
+    cursor_close(cursor);
     if (newer->cursor)
         cursor_close(newer->cursor);
     newer->loan = loan;
-    file->awaited = true;
+    file->awaited = newer->held_up = true;
     let_pass(s, file);
     return true;
 }
 
 /* The joined record is the last of the generation that lent its start. */
-void repay_loan(struct file *file, struct block *block)
+void repay_loan(struct file_source *s, struct file *file, struct block *block)
 {
     struct loan *loan = file->loan;
 
@@ -92,10 +92,13 @@ void repay_loan(struct file *file, struct block *block)
     block->end = loan->block.end;
     block->mark = MARK_GROUP_END;
     loan->is_repaid = true;
-    return_loan(file);
+    file_release(s, loan->lender);
+    if (loan->lender->missing)
+        scan_soon(s);
+    return_loan(s, file);
 }
 
-void return_loan(struct file *file)
+void return_loan(struct file_source *s, struct file *file)
 {
     struct loan *loan = file->loan;
 
@@ -105,6 +108,7 @@ void return_loan(struct file *file)
         loan->lender->in_flight--;
         loan->lender->looked = (struct stamp){0};
         loan->lender->passed = false;
+        wake_file_at(s, loan->lender, s->now);
     }
     buf_done(&loan->block.data);
     free(loan);

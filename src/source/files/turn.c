@@ -32,7 +32,7 @@ static int give_up_on(struct file_source *s, struct file *file, int code, struct
         displace(s, file);
     } else {
         file_release(s, file);
-        return_loan(file);
+        return_loan(s, file);
         let_pass(s, file);
     }
     return r;
@@ -78,7 +78,9 @@ static int read_block(struct file_source *s, struct file *file, struct demand de
     int r = cursor_next(cursor, demand, block, err);
 
     cursor->last_used = ++s->turns;
-    if (r == SOURCE_IDLE && (file->awaited || !s->settings->follow) && lend(s, file, err))
+    if (cursor->bytes.anchor_end > file->seen_size)
+        file->quiet_since = s->now;
+    if (r == SOURCE_IDLE && lend(s, file, err))
         return 0;
     if (r == SOURCE_IDLE && is_finished(s, file)) {
         cursor_complete(cursor);
@@ -131,7 +133,7 @@ static int open_cursor(struct file_source *s, struct file *file, struct error *e
     if (file->loan && !cursor->archive)
         reader_borrow(&cursor->reader, buf_slice(&file->loan->block.data));
     else
-        return_loan(file);
+        return_loan(s, file);
     cursor->bytes.doubts_zeros = s->settings->follow && cursor->reader.begun && !cursor_is_packed(cursor);
     return 1;
 }
