@@ -58,7 +58,7 @@ static ssize_t read_bytes(void *context, char *to, size_t len, uint64_t offset, 
 
     if (count < 0)
         return error_system(err, (int)count, "cannot read it");
-    if ((count > 0 || b->doubts_zeros) && !file_bytes_are_intact(b))
+    if (!file_bytes_are_intact(b))
         return error_set(err, -ESTALE, "it was cut or rewritten while it was being read");
 
     const size_t believed =
