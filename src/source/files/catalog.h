@@ -45,11 +45,12 @@ struct file {
     /* Finding it. */
     bool seen;
     bool rotated;
-    bool dormant;  /* No INPUT of this run leads to it. */
-    bool missing;  /* No name leads to it. It may still be open. */
-    bool covered;  /* It is a copy that ends before the position. */
-    bool has_copy; /* One is waiting beside it. */
-    bool was_open; /* By this process. */
+    bool dormant;   /* No INPUT of this run leads to it. */
+    bool missing;   /* No name leads to it. It may still be open. */
+    bool covered;   /* It is a copy that ends before the position. */
+    bool has_copy;  /* One is waiting beside it. */
+    bool unsettled; /* Its log was being rotated during the last scan. */
+    bool was_open;  /* By this process. */
     unsigned scans_missed;
     int64_t missing_since;
     struct file *older;
@@ -60,12 +61,12 @@ struct file {
     struct cursor *cursor;
     struct loan *loan;
     size_t in_flight;
-    struct stamp looked; /* As it was when it last had nothing more. */
+    struct position reached; /* By the blocks that are on their way. */
+    struct stamp looked;     /* As it was when it last had nothing more. */
     bool failed;
     bool doubted; /* Its bytes have once seemed not to be what was read. */
     bool tried;   /* Its trial is over, and the real reading comes next. */
     bool has_had_turn;
-    uint64_t scanned_at;
     bool awaited; /* A newer generation has records. */
     bool passed;  /* And may go ahead. */
     bool held_up; /* It awaits an older one. */

@@ -133,10 +133,20 @@ int cursor_open(struct cursor *c, struct file *file, bool is_trial, struct error
 {
     c->file = file;
     c->is_trial = is_trial;
+    c->has_start = false;
     c->member = c->members_hash = c->failed_members = 0;
     file->cursor = c;
     file_bytes_init(&c->bytes, file->fd);
     return open_at_position(c, err) < 0 ? name_error(c, err) : 0;
+}
+
+int cursor_take_start(struct cursor *c, struct error *err)
+{
+    struct slice first;
+
+    if (c->bytes.anchor_len == 0 && reader_peek(&c->reader, 1, &first, err) < 0)
+        return name_error(c, err);
+    return c->has_start = c->bytes.anchor_len > 0;
 }
 
 static int read_unlocked(struct cursor *c, struct demand demand, struct block *block, struct error *err)

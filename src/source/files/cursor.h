@@ -20,6 +20,7 @@ struct cursor {
     struct file *file;       /* NULL while the cursor is free. */
     struct reading *reading; /* NULL between the members of an archive. */
     bool is_trial;
+    bool has_start;
     bool has_blocks; /* Of this reading. */
     uint64_t failed_members;
     struct file_bytes bytes;
@@ -34,6 +35,8 @@ struct cursor {
 /* The file is open, and none of its blocks is on its way. A trial starts at the beginning. Returns -ESTALE if the file
  * is not the one that its position was taken from. Call cursor_close() even if it fails. */
 int cursor_open(struct cursor *c, struct file *file, bool is_trial, struct error *err);
+/* Reads ahead. Returns 1 and sets `has_start` if the file has any bytes, and otherwise 0. */
+int cursor_take_start(struct cursor *c, struct error *err);
 /* Returns SOURCE_ENDED after cursor_complete(), or at the end of an archive. */
 int cursor_next(struct cursor *c, struct demand demand, struct block *block, struct error *err);
 void cursor_complete(struct cursor *c);

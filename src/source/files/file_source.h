@@ -77,6 +77,7 @@ int scan_list(struct file_source *s, struct listing *listing, struct error *err)
 int scan_apply(struct file_source *s, struct listing *listing, struct error *err);
 void scan_plan_next(struct file_source *s, int64_t began);
 int scan_now(struct file_source *s, struct error *err);
+void scan_listen(struct file_source *s);
 /* Takes in events, and scans and wakes files if it is time. */
 int scan_attend(struct file_source *s, struct error *err);
 

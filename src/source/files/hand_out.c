@@ -15,6 +15,8 @@ static int hand_out(struct file_source *s, struct file *file, struct block *bloc
 
 int hand_out_records(struct file_source *s, struct file *file, struct block *block, struct error *err)
 {
+    if (!file->cursor->is_trial)
+        file->reached = block->end;
     if (file->loan)
         repay_loan(s, file, block);
 

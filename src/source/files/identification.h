@@ -3,7 +3,8 @@
  * I1. Device, inode and generation find a file, under any name in its folder. Its bytes then prove it.
  * I2. Content alone links two files only at the same path or under a rotation's name, and only once the original has
  *     been cut or is gone. Until then a matching copy waits.
- * I3. Any other file is new, however alike. */
+ * I3. Any other file is new, however alike.
+ * I4. A listing that a rotation has overtaken decides nothing about that log. */
 #pragma once
 
 #include "source/files/file_source.h"
@@ -26,7 +27,8 @@ static inline int open_path(const char *path)
 
 /* identity.c: by inode. */
 void attach(struct identification *id, struct file *file, struct sighting *s);
-void verify(struct identification *id, struct file *file);
+/* Displaces the file if its inode has been cut or rewritten. Returns false if it has moved, and nothing is known. */
+bool verify(struct identification *id, struct file *file);
 
 /* placement.c: by content. */
-void place(struct identification *id, struct sighting *s);
+void place_generations(struct identification *id, struct sighting *oldest);

@@ -45,7 +45,7 @@ static void find_at(struct identification *id, struct file *file, const char *pa
     id->failed |= !catalog_set_text(id->catalog, file, &file->path, path);
     file->facts = *facts;
     file->seen = true;
-    file->missing = false;
+    file->missing = file->closing = false;
     file->scans_missed = 0;
     if (rotated && !file->rotated) {
         file->quiet_since = id->source->now;
@@ -82,7 +82,7 @@ static void match_inodes(struct identification *id)
         }
         if (!s && file->generation != 0 && file->fd < 0)
             s = map_get(&by_bare_inode, map_number_key(&file->facts.inode));
-        file->seen = false;
+        file->seen = file->has_copy = file->unsettled = false;
         if (s && !s->file && is_same_inode(file, s->found.path, &s->found.facts))
             attach(id, file, s);
     }
@@ -156,26 +156,32 @@ static void look_for(struct identification *id, struct file *file)
     file->missing = file->rotated = true;
 }
 
-/* Displaces the file if its inode has been cut or rewritten. Packed files are proved when they are read. */
-void verify(struct identification *id, struct file *file)
+/* Packed files are proved when they are read. */
+bool verify(struct identification *id, struct file *file)
 {
-    if (!file->seen || file->packed || file->covered)
-        return;
-
-    const bool needs_proof =
-        file->position.offset > 0 && (!file->cursor || !file_bytes_are_intact(&file->cursor->bytes));
-    AUTO_CLOSE int fd = needs_proof ? open_path(file->path) : -1;
+    const bool is_ahead = file->in_flight > 0 && file->reached.offset > file->position.offset;
+    const struct position *position = is_ahead ? &file->reached : &file->position;
     struct file_facts facts;
-    if (needs_proof && file->cursor)
+
+    if ((!file->seen && file->fd < 0) || file->packed || file->covered || position->offset == 0 ||
+        (file->cursor && file_bytes_are_intact(&file->cursor->bytes)))
+        return true;
+    if (file->cursor)
         cursor_close(file->cursor);
-    if (fd < 0 || fs_stat(fd, "", 0, &facts) < 0 || !same_file(&facts, &file->facts) ||
-        prove_position(id->source->config, fd, &file->position) >= PROOF_MORE)
-        return;
+
+    AUTO_CLOSE int fd = file->fd >= 0 ? fs_duplicate(file->fd) : open_path(file->path);
+    if (fd < 0 || fs_stat(fd, "", 0, &facts) < 0)
+        return fd != -ENOENT;
+    if (!same_file(&facts, &file->facts))
+        return false;
+    if (prove_position(id->source->config, fd, position) >= PROOF_MORE)
+        return true;
 
     struct sighting *s = map_get(&id->listing->by_inode, inode_key(&file->facts));
-    if (s)
+    if (s && s->file == file)
         s->file = NULL;
     displace(id->source, file);
+    return true;
 }
 
 static void link_generations(struct identification *id)
@@ -207,18 +213,17 @@ int identify(struct file_source *source, struct listing *listing, struct error *
             look_for(&id, file);
         if (file_has_news(file) && !file->dormant &&
             (source->scans == 0 || file->ignored || file->facts.size < file->position.offset))
-            verify(&id, file);
+            (void)verify(&id, file);
         if (file->ignored)
             file->looked = stamp_of(&file->facts);
     }
     link_generations(&id);
     FOR_EACH_SIGHTING (each, listing) {
-        struct sighting *s = map_get(&listing->by_home, slice_of(each->home));
+        struct sighting *oldest = map_get(&listing->by_home, slice_of(each->home));
 
-        for (; s && !s->placed && !id.failed; s = s->next) {
-            place(&id, s);
-            s->placed = true;
-        }
+        if (!oldest->placed && !id.failed)
+            place_generations(&id, oldest);
+        oldest->placed = true;
     }
     if (!id.failed)
         link_generations(&id);

@@ -2,11 +2,13 @@
 
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "source/files/rotation.h"
 
 /* Beside its sighting: its file in the catalog, its texts once more, and its share of the maps. */
 #define MEMORY_PER_FILE 1000
 #define UNSTEADY_RETRIES 2
+#define CHANGING_MS 2000
 
 static const char *keep(struct listing *l, const char *text)
 {
@@ -147,25 +149,13 @@ static int add_generation(struct listing *l, const struct base *base, const char
     return r;
 }
 
-static int look_beside(struct search *s, const char *origin, struct error *err)
+static int add_generations_in(struct search *s, int folder, struct slice prefix, struct error *err)
 {
-    const struct slice prefix = slice_between(origin, basename(origin));
-    const struct discovery *d = &s->listing->discovery;
     AUTO_BUF names = {0};
     AUTO_BUF path = {0};
     int r = 0;
 
-    if (map_get(&s->folders, prefix))
-        return 0;
-
-    AUTO_FREE char *folder = folder_of(origin);
-    if (!folder || !map_put(&s->folders, prefix, s))
-        return error_memory(err);
-    if (d->depend_on)
-        d->depend_on(d->context, folder);
-
-    AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, folder);
-    if (fd < 0 || fs_list(fd, &names) < 0)
+    if (fs_list(folder, &names) < 0)
         return 0;
     buf_add(&path, prefix);
     FOR_EACH_NAME (name, &names) {
@@ -177,6 +167,29 @@ static int look_beside(struct search *s, const char *origin, struct error *err)
             r = add_generation(s->listing, base, path.ptr, err);
     }
     return r;
+}
+
+static int look_beside(struct search *s, const char *origin, struct error *err)
+{
+    const struct slice prefix = slice_between(origin, basename(origin));
+    const struct discovery *d = &s->listing->discovery;
+    struct file_facts facts;
+
+    if (map_get(&s->folders, prefix))
+        return 0;
+
+    AUTO_FREE char *folder = folder_of(origin);
+    if (!folder || !map_put(&s->folders, prefix, s))
+        return error_memory(err);
+    if (d->depend_on)
+        d->depend_on(d->context, folder);
+
+    AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, folder);
+    const int r = fd < 0 ? 0 : add_generations_in(s, fd, prefix, err);
+    /* A file that is being renamed can slip past one look, but a rotation renames it only once. */
+    const bool is_changing = r == 0 && fd >= 0 && fs_stat(fd, "", 0, &facts) == 0 &&
+                             (int64_t)(facts.modified_ns / 1000000) > wall_ms() - CHANGING_MS;
+    return is_changing ? add_generations_in(s, fd, prefix, err) : r;
 }
 
 static int chain_by_home(struct listing *l, struct error *err)

@@ -24,7 +24,8 @@ struct sighting {
     bool placed;
     bool waits; /* It may be a copy, and is not read for now. */
     struct file *file;
-    struct sighting *next; /* Of the same home, oldest first. */
+    struct file *deleted_original; /* Which is still open. */
+    struct sighting *next;         /* Of the same home, oldest first. */
 };
 
 struct listing {

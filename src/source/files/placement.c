@@ -2,42 +2,62 @@
 #include "source/files/proof.h"
 #include "source/files/rotation.h"
 
-static bool is_copy_of_path(const struct identification *id, const struct sighting *copy, int fd,
-                            const struct found_file *original)
+static bool is_compressed(const struct sighting *s)
+{
+    return s->found.link[rotation_split(s->found.link).plain_len] != '\0';
+}
+
+/* Returns -ESTALE if the name no longer leads to what was listed. */
+static int open_listed(const struct found_file *found)
+{
+    AUTO_CLOSE int fd = open_path(found->path);
+    struct file_facts facts;
+
+    if (fd == -ENOENT || (fd >= 0 && (fs_stat(fd, "", 0, &facts) < 0 || !same_file(&facts, &found->facts) ||
+                                      facts.born_ns != found->facts.born_ns)))
+        return -ESTALE;
+    return take_fd(&fd);
+}
+
+/* Returns 1 if so, 0 if not, or -ESTALE. */
+static int is_copy_of_listed(const struct identification *id, const struct sighting *copy, int fd,
+                             const struct found_file *original)
 {
     /* An older generation was last written before the log that follows it was made. */
     if (copy->found.facts.modified_ns < original->facts.born_ns &&
         copy->found.facts.modified_ns != original->facts.modified_ns)
-        return false;
+        return 0;
 
-    AUTO_CLOSE int original_fd = open_path(original->path);
+    AUTO_CLOSE int original_fd = open_listed(original);
+    if (original_fd == -ESTALE)
+        return original_fd;
     return original_fd >= 0 && is_copy_of(id->source->config, fd, original_fd);
 }
 
-static bool has_its_original(const struct identification *id, const struct sighting *s, int fd)
+/* Returns 1 if so, 0 if not, or -ESTALE. */
+static int has_its_original(const struct identification *id, struct sighting *s, int fd)
 {
     const struct slice plain = {s->found.link, rotation_split(s->found.link).plain_len};
+    int r = 0;
 
-    for (const struct sighting *other = map_get(&id->listing->by_home, slice_of(s->home)); other; other = other->next) {
-        if (other != s && (!other->is_generation || slice_equal(plain, slice_of(other->found.link))) &&
-            is_copy_of_path(id, s, fd, &other->found))
-            return true;
+    for (const struct sighting *other = map_get(&id->listing->by_home, slice_of(s->home)); other && r == 0;
+         other = other->next) {
+        if (other != s && (!other->is_generation || slice_equal(plain, slice_of(other->found.link))))
+            r = is_copy_of_listed(id, s, fd, &other->found);
     }
-    for (const struct file *file = map_get(&id->by_home, slice_of(s->home)); file; file = file->newer) {
-        if (file->missing && file->fd >= 0 && is_copy_of(id->source->config, fd, file->fd))
-            return true;
+    for (struct file *file = map_get(&id->by_home, slice_of(s->home)); file && r == 0; file = file->newer) {
+        r = file->missing && file->fd >= 0 && is_copy_of(id->source->config, fd, file->fd);
+        s->deleted_original = r ? file : NULL;
     }
-    return false;
+    return r;
 }
 
 static void take_over(struct identification *id, struct file *file, struct sighting *s, int fd, enum proof proof)
 {
-    const bool compressed = s->found.link[rotation_split(s->found.link).plain_len] != '\0';
-
     attach(id, file, s);
     file->generation = fs_generation(fd);
-    file->packed |= compressed;
-    file->failed = file->closing = false;
+    file->packed |= is_compressed(s);
+    file->failed = false;
     file->covered = proof == PROOF_SHORT;
     file->may_be_short = file->covered;
     file->looked = (struct stamp){0};
@@ -66,16 +86,23 @@ static enum proof proof_for(const struct identification *id, const struct file *
     return proof == PROOF_SHORT && !(file->may_be_short && s->is_generation) ? PROOF_NONE : proof;
 }
 
+/* A file of which nothing has been read has no proof, and needs none: either way the sighting is read in full. */
+static bool may_have_become(const struct file *file, const struct sighting *s)
+{
+    return s->is_generation && !file_is_begun(file) && !file->ignored && !file->closing && file->facts.size > 0 &&
+           (is_compressed(s) || s->found.facts.size >= file->facts.size);
+}
+
 /* Returns whether the sighting has become a missing file's, or must wait until that can be known. */
 static bool claim(struct identification *id, struct sighting *s, int fd)
 {
     struct file *shorter = NULL;
+    struct file *unbegun = NULL;
 
     for (struct file *file = map_get(&id->by_home, slice_of(s->home)); file; file = file->newer) {
         if (!file->missing || file->fd >= 0)
             continue;
-        s->waits = file->in_flight > 0 || (s->found.link[rotation_split(s->found.link).plain_len] &&
-                                           id->source->base.is_stream && fs_has_writer(fd));
+        s->waits = file->in_flight > 0 || (is_compressed(s) && id->source->base.is_stream && fs_has_writer(fd));
         if (s->waits) {
             file->scans_missed = 0;
             return true;
@@ -87,10 +114,18 @@ static bool claim(struct identification *id, struct sighting *s, int fd)
             return true;
         }
         shorter = proof == PROOF_SHORT && !shorter ? file : shorter;
+        unbegun = !unbegun && may_have_become(file, s) ? file : unbegun;
     }
     if (shorter)
         take_over(id, shorter, s, fd, PROOF_SHORT);
-    return shorter != NULL;
+    else if (unbegun)
+        take_over(id, unbegun, s, fd, PROOF_MORE);
+    return shorter || unbegun;
+}
+
+static bool is_first_sight(const struct identification *id, const struct sighting *s)
+{
+    return s->argument->is_new && id->source->scans == 0;
 }
 
 /* What was there at the first start is input unless --start says otherwise, but old generations are only if named. */
@@ -99,7 +134,7 @@ static void apply_start(struct identification *id, struct file *file, const stru
     const struct file_source *source = id->source;
     const enum start start = (enum start)source->settings->start;
 
-    if (!s->argument->is_new || source->scans > 0 || (s->is_direct && start == START_BEGINNING))
+    if (!is_first_sight(id, s) || (s->is_direct && start == START_BEGINNING))
         return;
 
     AUTO_CLOSE int fd = open_path(file->path);
@@ -126,33 +161,79 @@ static void add_file(struct identification *id, struct sighting *s)
     apply_start(id, file, s);
     if (s->found.like_output || id->source->base.is_stream)
         catalog_touch(id->catalog, file);
-    for (const struct sighting *newer = s->next; newer; newer = newer->next) {
-        if (newer->file && !newer->is_generation) {
-            newer->file->rank = id->catalog->next_rank++;
-            catalog_touch(id->catalog, newer->file);
-        }
+}
+
+/* Returns 1 if the sighting is, or may yet turn out to be, something that is known already. Otherwise 0 or -ESTALE. */
+static int recognise(struct identification *id, struct sighting *s)
+{
+    s->waits = s->is_generation && s->found.facts.size < (is_compressed(s) ? CODEC_MAGIC_MAX : 1);
+    if (s->waits)
+        return 1;
+
+    AUTO_CLOSE int fd = open_listed(&s->found);
+    if (fd < 0)
+        return fd == -ESTALE ? fd : 0;
+    if (!s->is_generation)
+        return claim(id, s, fd);
+
+    /* The order matters: if the original is cut between these two steps, the first has seen a copy. */
+    const int r = has_its_original(id, s, fd);
+    s->waits = r > 0;
+    if (r != 0)
+        return r;
+    for (struct file *file = map_get(&id->by_home, slice_of(s->home)); file; file = file->newer) {
+        if (!verify(id, file))
+            return -ESTALE;
+    }
+    return claim(id, s, fd);
+}
+
+static bool is_overtaken(const struct sighting *oldest)
+{
+    bool has_stranger = false;
+
+    for (const struct sighting *s = oldest; s; s = s->next)
+        has_stranger |= !s->file;
+    for (const struct sighting *s = oldest; s && has_stranger; s = s->next) {
+        AUTO_CLOSE int fd = open_listed(&s->found);
+
+        if (fd == -ESTALE)
+            return true;
+    }
+    return false;
+}
+
+static void leave_for_next_scan(struct identification *id, const struct sighting *oldest)
+{
+    id->source->scan_is_pressing = true;
+    for (struct file *file = map_get(&id->by_home, slice_of(oldest->home)); file; file = file->newer) {
+        file->unsettled = true;
+        file->scans_missed = 0;
     }
 }
 
-void place(struct identification *id, struct sighting *s)
+void place_generations(struct identification *id, struct sighting *oldest)
 {
-    struct file *const known = map_get(&id->by_home, slice_of(s->home));
+    const bool may_be_known =
+        !id->source->takes_arrivals && (oldest->is_generation || map_get(&id->by_home, slice_of(oldest->home)));
+    /* What is there at the first start must be noted now, or it would count as having come later. */
+    const bool can_wait = !is_first_sight(id, oldest);
+    bool overtaken = may_be_known && can_wait && is_overtaken(oldest);
+    bool follows_new = false;
 
-    if (s->file || s->waits || (s->is_generation && s->found.facts.size == 0 && !id->source->takes_arrivals))
-        return;
-    if (!id->source->takes_arrivals && (s->is_generation || known)) {
-        AUTO_CLOSE int fd = open_path(s->found.path);
-        struct file_facts facts;
+    for (struct sighting *s = oldest; s && !id->failed; s = s->next) {
+        const int known = s->file || overtaken ? 1 : may_be_known ? recognise(id, s) : 0;
+        struct file *file = s->file ? s->file : s->deleted_original;
 
-        /* The order matters: if the original is cut between these two steps, the first has seen a copy. */
-        s->waits =
-            fd == -ENOENT || (fd >= 0 && (fs_stat(fd, "", 0, &facts) < 0 || !same_file(&facts, &s->found.facts) ||
-                                          (s->is_generation && has_its_original(id, s, fd))));
-        for (struct file *file = known; file && !s->waits && s->is_generation; file = file->newer)
-            verify(id, file);
-        if (s->waits || (fd >= 0 && claim(id, s, fd)))
-            return;
+        overtaken |= known < 0 && can_wait;
+        if (known <= 0 && !overtaken && (!s->found.like_output || s->is_surely_input)) {
+            add_file(id, s);
+            follows_new = true;
+        } else if (file && follows_new) {
+            file->rank = id->catalog->next_rank++;
+            catalog_touch(id->catalog, file);
+        }
     }
-    if (!s->found.like_output || s->is_surely_input)
-        add_file(id, s);
+    if (overtaken)
+        leave_for_next_scan(id, oldest);
 }

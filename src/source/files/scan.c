@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "source/files/file_source.h"
+#include "source/files/rotation.h"
 
 #define SCAN_PERIOD_MIN_MS 2000
 #define PRESSING_PERIOD_MS 100
@@ -161,7 +162,7 @@ static void note_waiting_copy(struct file_source *s, const struct sighting *copy
     const bool is_fresh =
         s->base.is_stream && (int64_t)(copy->found.facts.changed_ns / 1000000) > wall_ms() - SCAN_PERIOD_MIN_MS;
 
-    if (!s->base.is_stream && s->scans == 0 && copy->is_direct)
+    if (!s->base.is_stream && s->scans == 0 && copy->is_direct && copy->found.facts.size > 0)
         report(s->config->reporter,
                "%s is a copy of the file that it is named after, so it is not read while that is there",
                copy->found.shown);
@@ -225,8 +226,6 @@ static int queue_news(struct file_source *s, const struct listing *listing, stru
 
 static int forget_the_gone(struct file_source *s, struct listing *listing, struct error *err)
 {
-    FOR_EACH_FILE (file, &s->catalog)
-        file->has_copy = false;
     FOR_EACH_SIGHTING (each, listing) {
         if (each->waits)
             note_waiting_copy(s, each);
@@ -285,6 +284,9 @@ static void hear(void *context, enum folder_event event, const char *path)
     if (event == EVENT_NAMES) {
         if (basename(path)[0] != '.' || file)
             scan_soon(s);
+        file = map_get(&s->by_path, (struct slice){path, rotation_split(path).base_len});
+        if (file && strcmp(path, file->path) != 0)
+            file->has_copy = true;
         return;
     }
     if (event == EVENT_WRITTEN)
@@ -297,10 +299,15 @@ static void hear(void *context, enum folder_event event, const char *path)
     queue_back(s, file);
 }
 
+void scan_listen(struct file_source *s)
+{
+    notify_drain(&s->notify, hear, s);
+}
+
 int scan_attend(struct file_source *s, struct error *err)
 {
     s->now = steady_ms();
-    notify_drain(&s->notify, hear, s);
+    scan_listen(s);
     if (s->now >= s->scan_at && scan_now(s, err) < 0)
         return error_code(err);
     if (s->now < s->next_due)

@@ -138,6 +138,21 @@ static int open_cursor(struct file_source *s, struct file *file, struct error *e
     return 1;
 }
 
+/* Once its first bytes have been read, a cut cannot go unnoticed. An earlier one has left a copy, which comes first.
+ * Returns 1 if the turn goes on. */
+static int take_start(struct file_source *s, struct file *file, struct error *err)
+{
+    const int r = cursor_take_start(file->cursor, err);
+
+    if (r == 0 && s->settings->follow) {
+        file->looked = stamp_of(&file->facts);
+        file_set_aside(s, file);
+        return 0;
+    }
+    scan_listen(s);
+    return r < 0 ? r : 1;
+}
+
 /* Returns 1 if the file is open and has something new. */
 static int look(struct file_source *s, struct file *file, struct error *err)
 {
@@ -182,21 +197,21 @@ int take_turn(struct file_source *s, struct file *file, struct demand demand, st
         return hand_out_bare_end(s, file, block, err);
     if (file->covered)
         let_pass(s, file);
-    if (file->covered || (file->missing && file->fd < 0))
+    if (file->covered || (file->missing && file->fd < 0) || (file->unsettled && !file->missing && !file_is_begun(file)))
         return 0;
-
-    /* If it has just been cut, its copy comes first. */
-    if (file->has_copy && !file_is_begun(file) && file->in_flight == 0 && file->scanned_at != s->scans) {
-        queue_front(s, file);
-        file->scanned_at = s->scans + 1;
-        return scan_now(s, err);
-    }
 
     int r = look(s, file, err);
     if (r > 0 && waits_for_older(s, file))
         return 0;
     if (r > 0 && !file->cursor)
         r = open_cursor(s, file, err);
+    if (r > 0 && !file->rotated && !file->cursor->has_start && !file_is_begun(file) && !s->takes_arrivals) {
+        r = take_start(s, file, err);
+        if (r > 0 && file->cursor->has_start && file->has_copy) {
+            queue_front(s, file);
+            return scan_now(s, err);
+        }
+    }
     if (r < 0)
         return give_up_on(s, file, r, block, err);
     return r > 0 ? read_block(s, file, demand, block, err) : 0;
