@@ -8,7 +8,8 @@ enum {
     FLAG_PACKED = 2,
     FLAG_IGNORED = 4,
     FLAG_FLAWED = 8,
-    FLAG_MAY_BE_SHORT = 16
+    FLAG_MAY_BE_SHORT = 16,
+    FLAG_CLOSING = 32
 };
 
 void catalog_init(struct catalog *c, const struct source_config *config)
@@ -203,7 +204,6 @@ int catalog_forget_where(struct catalog *c, bool (*is_done_with)(void *context, 
     size_t kept = 0;
     int r = 0;
 
-    c->first_dirty = NULL;
     FOR_EACH_FILE (file, c) {
         if (r == 0 && is_done_with(context, file)) {
             if (file->stored) {
@@ -211,15 +211,18 @@ int catalog_forget_where(struct catalog *c, bool (*is_done_with)(void *context, 
                 r = sync_folder_of(c, file, &last_folder, err);
             }
             file_free(c, file);
-            continue;
+        } else {
+            BUF_ITEMS(&c->files, struct file *)[kept++] = file;
         }
-        BUF_ITEMS(&c->files, struct file *)[kept++] = file;
+    }
+    c->files.len = kept * sizeof(struct file *);
+    c->first_dirty = NULL;
+    FOR_EACH_FILE (file, c) {
         if (file->dirty) {
             file->next_dirty = c->first_dirty;
             c->first_dirty = file;
         }
     }
-    c->files.len = kept * sizeof(struct file *);
     return r;
 }
 
@@ -254,7 +257,7 @@ static void pack_file(const struct file *file, struct buf *out)
         pack_number(out, numbers[i]);
     pack_number(out, (file->exhausted ? FLAG_EXHAUSTED : 0U) | (file->packed ? FLAG_PACKED : 0U) |
                          (file->ignored ? FLAG_IGNORED : 0U) | (file->flawed ? FLAG_FLAWED : 0U) |
-                         (file->may_be_short ? FLAG_MAY_BE_SHORT : 0U));
+                         (file->may_be_short ? FLAG_MAY_BE_SHORT : 0U) | (file->closing ? FLAG_CLOSING : 0U));
     input_pack_place(&file->whole->input, &file->position, out);
 }
 
@@ -276,6 +279,7 @@ static void unpack_facts(struct file *file, struct unpacker *u)
     file->ignored = flags & FLAG_IGNORED;
     file->flawed = flags & FLAG_FLAWED;
     file->may_be_short = flags & FLAG_MAY_BE_SHORT;
+    file->closing = flags & FLAG_CLOSING;
     file->stored_stamp = stamp_of(&file->facts);
     file->facts.changed_ns = file->done.changed_ns;
     file->looked = file->exhausted ? file->done : (struct stamp){0};

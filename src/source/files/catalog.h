@@ -40,6 +40,7 @@ struct file {
     bool ignored;          /* It was there before the first start. */
     bool flawed;           /* A member of it could not be read. */
     bool may_be_short;     /* More may have been read of it than its copy holds. */
+    bool closing;          /* It has been reported as gone, and its end has to be marked. */
     struct reading *whole; /* Has its id, and the format and preamble that go with the position. */
 
     /* Finding it. */
@@ -70,7 +71,6 @@ struct file {
     bool awaited; /* A newer generation has records. */
     bool passed;  /* And may go ahead. */
     bool held_up; /* It awaits an older one. */
-    bool closing; /* It is gone, and its end has to be marked. */
     uint64_t seen_size;
     int64_t quiet_since;
     int64_t closed_at; /* When its writer closed it or renamed it in, or 0. */

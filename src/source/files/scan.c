@@ -111,7 +111,7 @@ static void report_loss(struct file_source *s, const struct file *file)
     if (file->ignored || (file->exhausted && file->facts.inode != 0) ||
         (!had_more && !file_is_begun(file) && !file->packed) || ++s->losses > LOSSES_NAMED)
         return;
-    if (had_more && !file->exhausted)
+    if (had_more && !file->exhausted && file->facts.inode != 0)
         report(reporter, "%s %s; at least %ju bytes after its line %ju are lost", file_shown(file), what,
                size - file->position.offset, file->position.lines);
     else if (!file->exhausted)
@@ -119,6 +119,15 @@ static void report_loss(struct file_source *s, const struct file *file)
                file->position.lines);
     else if (!s->takes_arrivals)
         report(reporter, "%s is not the file that was read before, so it is read from its start", file_shown(file));
+}
+
+static bool may_return(const struct file_source *s, const struct file *file)
+{
+    if (s->takes_arrivals && file->facts.inode == 0)
+        return false;
+    if (!s->base.is_stream)
+        return file->scans_missed < 2;
+    return file->scans_missed < SCANS_UNTIL_GONE || s->now < file->missing_since + MS_UNTIL_GONE;
 }
 
 static bool is_done_with(void *context, struct file *file)
@@ -130,19 +139,19 @@ static bool is_done_with(void *context, struct file *file)
     if (file->scans_missed++ == 0)
         file->missing_since = s->now;
 
-    const bool may_return = s->base.is_stream
-                                ? file->scans_missed < SCANS_UNTIL_GONE || s->now < file->missing_since + MS_UNTIL_GONE
-                                : file->scans_missed < 2;
-    if (!may_return && !file->closing && file->in_flight == 0 && is_unmounted(file)) {
+    const bool has_gone = !may_return(s, file) && !file->closing && file->in_flight == 0;
+    if (has_gone && is_unmounted(file)) {
         file->dormant = true;
         return false;
     }
-    if (!may_return && !file->closing && file->in_flight == 0) {
+    if (has_gone) {
         report_loss(s, file);
         file->closing = true;
-        if (s->base.is_stream && file_is_begun(file) && !file->exhausted)
-            queue_back(s, file);
+        if (file->stored)
+            catalog_touch(&s->catalog, file);
     }
+    if (file->closing && file->in_flight == 0 && s->base.is_stream && file_is_begun(file) && !file->exhausted)
+        queue_back(s, file);
 
     const bool stays = !file->closing || file->in_flight > 0 || file->queued;
     s->scan_is_pressing |= stays;
