@@ -305,6 +305,11 @@ static void hear(void *context, enum folder_event event, const char *path)
     if (!file || file->dormant || file->ignored || (file->missing && file->fd < 0))
         return;
     file->closed_at = event == EVENT_FINISHED ? s->now : 0;
+    /* It was left in its place if its writer still had it. */
+    if (event == EVENT_FINISHED && file->tidied) {
+        file->tidied = false;
+        catalog_touch(&s->catalog, file);
+    }
     queue_back(s, file);
 }
 

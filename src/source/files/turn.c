@@ -129,7 +129,7 @@ static int open_cursor(struct file_source *s, struct file *file, struct error *e
     const int r = cursor ? cursor_open(cursor, file, is_trial, err) : error_memory(err);
     if (r < 0)
         return r;
-    file->failed = false;
+    file->failed = file->tried = false;
     if (file->loan && !cursor->archive)
         reader_borrow(&cursor->reader, buf_slice(&file->loan->block.data));
     else
