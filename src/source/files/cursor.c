@@ -46,7 +46,7 @@ static bool takes_member(const struct cursor *c, const struct archive_member *me
 {
     return member->is_file && member->name[0] != '.' && !strstr(member->name, "/.") &&
            !slice_starts_with(slice_of(member->name), SLICE("__MACOSX/")) &&
-           name_filter_takes_file(c->filter, member->name);
+           name_filter_takes_member(c->filter, member->name);
 }
 
 static uint64_t chain(uint64_t before, uint64_t next)
@@ -182,7 +182,9 @@ static int next_of_archive(struct cursor *c, struct demand demand, struct block 
         (r < 0 && (r != -EILSEQ || !archive_can_go_on(c->archive) || c->catalog->config->own.is_one_file)))
         return r;
     if (r < 0) {
-        report(c->catalog->config->reporter, "%s", err->message);
+        report(c->catalog->config->reporter, c->is_trial ? "%s" : "%s (as a file of its own: this one is passed over)",
+               err->message);
+        c->file->flawed |= !c->is_trial;
         c->failed_members++;
     }
     return end_member(c, block);

@@ -36,7 +36,6 @@ int hand_out_end(struct file_source *s, struct file *file, bool exhausted, struc
     const bool was_trial = cursor->is_trial;
 
     s->base.failed_inputs += cursor->failed_members > 0;
-    file->flawed |= cursor->failed_members > 0 && !was_trial;
     file->packed = cursor_is_packed(cursor);
     exhausted &= !was_trial || cursor->failed_members == 0;
     cursor_mark_end(cursor, block);

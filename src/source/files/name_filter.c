@@ -55,3 +55,15 @@ bool name_filter_takes_file(struct name_filter *f, const char *path)
         return matches_any(include->items, include->count, path, 0);
     return !f->settings->watch || !matches_any(uploads, COUNT_OF(uploads), path, FNM_CASEFOLD);
 }
+
+bool name_filter_takes_member(struct name_filter *f, const char *path)
+{
+    AUTO_FREE char *folder = strdup(path);
+
+    for (char *slash; folder && (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        if (!name_filter_takes_folder(f, folder))
+            return false;
+    }
+    return name_filter_takes_file(f, path);
+}

@@ -15,6 +15,8 @@ void name_filter_done(struct name_filter *f);
 
 /* `path` is below the INPUT. */
 bool name_filter_takes_file(struct name_filter *f, const char *path);
+/* Also asks of each folder on its path. */
+bool name_filter_takes_member(struct name_filter *f, const char *path);
 bool name_filter_takes_folder(const struct name_filter *f, const char *path);
 
 bool has_archive_name(const char *path);
