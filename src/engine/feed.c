@@ -135,11 +135,18 @@ static int next_unpaced(struct feed *feed, size_t block_size, struct load *load,
     }
 }
 
+static size_t records_read_ahead(const struct feed *feed)
+{
+    if (feed->first_held)
+        return feed->first_held->load.block.record_count;
+    return feed->has_incoming ? feed->incoming.block.record_count : 0;
+}
+
 int feed_next(struct feed *feed, size_t block_size, struct load *load, struct error *err)
 {
     struct source *source = feed->source;
 
-    if (!source->winding_down && !pace_allows(feed->pace, &feed->wake_at)) {
+    if (!source->winding_down && !pace_allows(feed->pace, records_read_ahead(feed), &feed->wake_at)) {
         const bool attends = source->is_stream && source->ops->attend;
 
         if (attends && source->ops->attend(source, err) < 0)

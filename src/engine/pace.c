@@ -44,12 +44,13 @@ static void adapt(struct pace *p)
     p->rate = MIN(MAX(p->rate, MAX(asked / ADAPTIVE_RANGE, 1)), asked * ADAPTIVE_RANGE);
 }
 
-bool pace_allows(struct pace *p, int64_t *ret_wake_at)
+bool pace_allows(struct pace *p, size_t records, int64_t *ret_wake_at)
 {
     if (p->settings->adaptive && p->commits != p->commits_heeded)
         adapt(p);
     *ret_wake_at = NEVER;
-    if (room_in_flight(p) == 0)
+    p->room_needed = MAX(records, 1);
+    if (pace_needs_commit(p))
         return false;
     *ret_wake_at = (int64_t)p->due_ms + 1;
     return p->rate == 0 || (double)steady_ms() >= p->due_ms;
@@ -75,5 +76,5 @@ void pace_note_commit(struct pace *p, uint64_t records, int64_t took_ms)
 
 bool pace_needs_commit(const struct pace *p)
 {
-    return room_in_flight(p) == 0;
+    return room_in_flight(p) < p->room_needed && p->fed != p->committed;
 }

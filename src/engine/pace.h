@@ -12,6 +12,7 @@ struct pace {
     double rate;
     double due_ms;
     uint64_t fed;
+    size_t room_needed;
     uint64_t commits_heeded;
     int64_t usual_commit_ms;
 
@@ -25,8 +26,9 @@ void pace_init(struct pace *p, const struct settings *settings);
 
 /* The most records that the next block may have, or SIZE_MAX. */
 size_t pace_block_limit(const struct pace *p);
-/* Whether a block may go now. If not, sets when to ask again, which is NEVER if it takes a commit. */
-bool pace_allows(struct pace *p, int64_t *ret_wake_at);
+/* Whether a block may go now. `records` is its count if it has been read already, or 0. If it may not, sets when to
+ * ask again, which is NEVER if it takes a commit. */
+bool pace_allows(struct pace *p, size_t records, int64_t *ret_wake_at);
 void pace_note_block(struct pace *p, size_t records);
 /* `records` is the count of all that were fed before the commit. Any thread may call it. */
 void pace_note_commit(struct pace *p, uint64_t records, int64_t took_ms);
