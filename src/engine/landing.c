@@ -249,7 +249,9 @@ int landing_rest(struct landing *l, unsigned thread, int64_t *wake_at, struct er
     /* Someone may be looking at the output. Compressed pieces would become too small. */
     if ((a->job->to_stdout || a->job->in_place) && !a->job->codec)
         l->commit_at = MIN(l->commit_at, l->committed_at + (a->job->in_place ? QUIET_COMMIT_GAP_MS : 0));
-    if (pace_needs_commit(&a->pace))
+
+    const bool paused = pace_needs_commit(&a->pace);
+    if (paused)
         l->commit_at = 0;
 
     const int waiting = tick(l, thread, err) < 0 ? error_code(err) : commit_if_due(l, thread, err);
@@ -257,6 +259,6 @@ int landing_rest(struct landing *l, unsigned thread, int64_t *wake_at, struct er
     const int64_t steady_due = due == NEVER ? NEVER : due - wall_ms() + steady_ms();
     if (l->uncommitted && !waiting)
         *wake_at = MIN(*wake_at, l->commit_at);
-    *wake_at = MIN(*wake_at, steady_due);
+    *wake_at = paused && !pace_needs_commit(&a->pace) ? 0 : MIN(*wake_at, steady_due);
     return MIN(waiting, 0);
 }
