@@ -6,28 +6,81 @@
 #include "format/line_cut.h"
 #include "sink/sink_state.h"
 
+#define READ_STEP (256 * KIB)
+
 static int refuse(const struct sink *sink, const struct part *part, const char *why, struct error *err)
 {
     return error_set(err, -EEXIST, "cannot append to %s%s: %s", sink->config.root, part->name, why);
 }
 
-static bool decompress_start(const struct sink *sink, struct buf *bytes, size_t len)
-{
-    const struct codec *codec = sink->config.codec;
-    AUTO_BUF plain = {0};
-    struct codec_stream step = {.in = buf_slice(bytes), .out = buf_reserve(&plain, len), .out_room = len};
-    void *decompressor = step.out ? codec->decompressor_new(sink->config.memory / 2) : NULL;
-    const char *problem = decompressor ? NULL : "";
+/* The two ends of what a file holds. */
+struct ends {
+    size_t wanted; /* Of its start. */
+    struct buf start;
+    char last;
+};
 
-    for (size_t before = 0; !problem && step.out_len < len && step.in.len > 0 && step.in.len != before;) {
-        before = step.in.len;
-        problem = codec->decompress(decompressor, &step);
+static void ends_done(struct ends *ends)
+{
+    buf_done(&ends->start);
+}
+
+/* Returns false if the data is damaged. */
+static bool decompress_into(const struct codec *codec, void *decompressor, struct codec_stream *step, struct ends *ends)
+{
+    for (size_t offered = SIZE_MAX; step->out_len > 0 || (step->in.len > 0 && step->in.len < offered);) {
+        offered = step->in.len;
+        step->out_len = 0;
+        if (codec->decompress(decompressor, step))
+            return false;
+        buf_add(&ends->start, (struct slice){step->out, MIN(step->out_len, ends->wanted - ends->start.len)});
+        if (step->out_len > 0)
+            ends->last = step->out[step->out_len - 1];
     }
-    if (decompressor)
-        codec->decompressor_free(decompressor);
-    plain.len = step.out_len;
-    buf_swap(bytes, &plain);
-    return !problem;
+    return true;
+}
+
+/* It reads all of the file, since no reader would get past a stream that stops short. */
+static int read_compressed_ends(const struct sink *sink, const struct part *part, struct ends *ends, struct error *err)
+{
+    struct store *store = sink->config.store;
+    const struct codec *codec = sink->config.codec;
+    AUTO_FREE char *plain = malloc(READ_STEP);
+    void *decompressor = plain ? codec->decompressor_new(sink->config.memory / 2) : NULL;
+    struct codec_stream step = {.out = plain, .out_room = READ_STEP};
+    AUTO_BUF stored = {0};
+    bool sound = true;
+    int r = 0;
+
+    if (!decompressor)
+        return error_memory(err);
+    for (uint64_t offset = 0; r == 0 && sound && offset < part->target.size; offset += READ_STEP) {
+        buf_drop_front(&stored, stored.len - step.in.len);
+        r = store->ops->read(store, part->name, offset, READ_STEP, &stored, err);
+        step.in = buf_slice(&stored);
+        sound = decompress_into(codec, decompressor, &step, ends);
+    }
+    codec->decompressor_free(decompressor);
+    return r == 0 && !(sound && step.between_members) ? refuse(sink, part, "it is damaged; move it away", err) : r;
+}
+
+static int read_ends(const struct sink *sink, const struct part *part, struct ends *ends, struct error *err)
+{
+    struct store *store = sink->config.store;
+    AUTO_BUF last = {0};
+
+    if (store->ops->read(store, part->name, 0, ends->wanted, &ends->start, err) < 0)
+        return error_code(err);
+    if (codec_by_magic(buf_slice(&ends->start)) != sink->config.codec)
+        return refuse(sink, part, "it is not compressed as this output is; move it away", err);
+    if (sink->config.codec) {
+        ends->start.len = 0;
+        return read_compressed_ends(sink, part, ends, err);
+    }
+    if (store->ops->read(store, part->name, part->target.size - 1, 1, &last, err) < 0)
+        return error_code(err);
+    ends->last = buf_text(&last)[0];
+    return 0;
 }
 
 static bool begins_with_header(struct slice start, struct slice header)
@@ -44,28 +97,21 @@ static bool begins_with_header(struct slice start, struct slice header)
            (start.len == line.len || start.ptr[line.len] == '\r' || start.ptr[line.len] == '\n');
 }
 
-/* Our records must fit what someone else has written. */
+/* Our records must fit what someone else has written. Returns 1 if that is anything at all. */
 static int check_foreign(struct sink *sink, struct part *part, struct slice header, struct error *err)
 {
-    struct store *store = sink->config.store;
-    const struct codec *codec = sink->config.codec;
-    AUTO_BUF bytes = {0};
+    CLEANUP(ends_done) struct ends ends = {.wanted = header.len + CODEC_MAGIC_MAX};
 
-    if (store->ops->read(store, part->name, 0, header.len + (codec ? MIB : CODEC_MAGIC_MAX), &bytes, err) < 0)
+    if (read_ends(sink, part, &ends, err) < 0)
         return error_code(err);
-    if (codec_by_magic(buf_slice(&bytes)) != codec || (codec && !decompress_start(sink, &bytes, header.len + 8)))
-        return refuse(sink, part, "it is not compressed as this output is; move it away", err);
-    if (header.len > 0 && !begins_with_header(buf_slice(&bytes), header))
+    if (ends.start.len == 0)
+        return 0;
+    if (header.len > 0 && !begins_with_header(buf_slice(&ends.start), header))
         return refuse(sink, part,
                       "its header is not that of these records; name its columns with --fields, or move it away", err);
-    if (codec || !sink->config.ends_in_newline)
-        return 0;
-    bytes.len = 0;
-    if (store->ops->read(store, part->name, part->target.size - 1, 1, &bytes, err) < 0)
-        return error_code(err);
-    return slice_equal(buf_slice(&bytes), SLICE("\n")) || tail_append(&sink->tails, &part->tail, SLICE("\n"))
-               ? 0
-               : error_memory(err);
+    if (sink->config.ends_in_newline && ends.last != '\n' && !tail_append(&sink->tails, &part->tail, SLICE("\n")))
+        return error_memory(err);
+    return 1;
 }
 
 int sink_find_target(struct sink *sink, struct part *part, struct slice header, struct error *err)
@@ -76,7 +122,7 @@ int sink_find_target(struct sink *sink, struct part *part, struct slice header, 
     part->is_visible = found > 0;
     if (found <= 0 || part->target.size == 0)
         return MIN(found, 0);
-    return check_foreign(sink, part, header, err) < 0 ? error_code(err) : 1;
+    return check_foreign(sink, part, header, err);
 }
 
 /* Returns 1 if the target is as we left it, or only longer, and then takes on its length. */
