@@ -380,6 +380,23 @@ static size_t before_last_cr(const struct reader *r, size_t len)
     return len - (len > 0 && unread(r).ptr[len - 1] == '\r' && !r->input->format->is_binary);
 }
 
+/* A line end belongs to a multi-line record only if another of its lines follows, so it waits for the next piece. */
+static void defer_line_end(struct reader *r, struct block *block)
+{
+    struct buf *data = &block->data;
+
+    if (data->len > 0 && buf_reserve(data, r->deferred)) {
+        memmove(data->ptr + r->deferred, data->ptr, data->len);
+        memcpy(data->ptr, &"\r\n"[2 - r->deferred], r -> deferred);
+        data->len += r->deferred;
+        r->deferred = 0;
+    }
+    if (r->config->format_options->multiline && data->len > 0 && data->ptr[data->len - 1] == '\n') {
+        r->deferred = data->len - line_before(data->ptr, data->ptr + data->len - 1).len;
+        data->len -= r->deferred;
+    }
+}
+
 static int next_oversize(struct reader *r, struct demand demand, struct block *block, struct error *err)
 {
     const size_t window = MAX(MAX(demand.bytes, BEGINNING_SIZE), r->cut.scanned);
@@ -390,6 +407,8 @@ static int next_oversize(struct reader *r, struct demand demand, struct block *b
     if (!r->oversize_announced) {
         r->oversize_announced = true;
         emit(r, BLOCK_OVERSIZE_FIRST, before_last_cr(r, r->cut.scanned), block);
+        r->deferred = 0;
+        defer_line_end(r, block);
         return SOURCE_BLOCK;
     }
 
@@ -406,9 +425,10 @@ static int next_oversize(struct reader *r, struct demand demand, struct block *b
          : input_over ? unread(r).len
                       : piece,
          block);
+    defer_line_end(r, block);
 
     const struct slice data = buf_slice(&block->data);
-    if (found && data.len > 0 && (data.ptr[data.len - 1] == '\n' || data.ptr[data.len - 1] == '\r'))
+    if (found && r->deferred == 0 && data.len > 0 && (data.ptr[data.len - 1] == '\n' || data.ptr[data.len - 1] == '\r'))
         block->data.len = line_before(data.ptr, data.ptr + data.len - 1).len;
     return SOURCE_BLOCK;
 }

@@ -21,6 +21,7 @@ struct reader {
     struct cut cut;
     struct slice loan; /* To go before the first record. */
     size_t borrowed;   /* How many unread bytes are of that. */
+    size_t deferred;   /* The length of a line end that a piece of a long record has left out. */
     bool ran_out;      /* A proof did. */
     bool begun;
     bool in_oversize;
