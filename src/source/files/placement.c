@@ -89,8 +89,11 @@ static enum proof proof_for(const struct identification *id, const struct file *
 /* A file of which nothing has been read has no proof, and needs none: either way the sighting is read in full. */
 static bool may_have_become(const struct file *file, const struct sighting *s)
 {
-    return s->is_generation && !file_is_begun(file) && !file->ignored && !file->closing && file->facts.size > 0 &&
-           (is_compressed(s) || s->found.facts.size >= file->facts.size);
+    if (file_is_begun(file) || file->ignored || file->closing || file->facts.size == 0)
+        return false;
+    if (!s->is_generation)
+        return same_content_stamp(stamp_of(&file->facts), stamp_of(&s->found.facts));
+    return is_compressed(s) || s->found.facts.size >= file->facts.size;
 }
 
 /* Returns whether the sighting has become a missing file's, or must wait until that can be known. */
