@@ -93,6 +93,10 @@ if(TAILRACE_TESTS)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 
+  add_library(mishaps MODULE tests/live/mishaps.c)
+  set_target_properties(mishaps PROPERTIES C_VISIBILITY_PRESET default)
+  target_link_libraries(mishaps PRIVATE ${CMAKE_DL_LIBS})
+
   file(GLOB shim_sources CONFIGURE_DEPENDS tests/faults/*.c)
   if(shim_sources)
     add_library(faults SHARED ${shim_sources})

@@ -10,7 +10,7 @@ NEED := @scripts/need_packages.sh
 LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev libyaml-dev libpcre2-dev libarchive-dev
 TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip e2fsprogs mount tzdata
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip e2fsprogs mount tzdata logrotate faketime
 
 C_FILES = $(shell find include src tests -name '*.[ch]' | sort)
 

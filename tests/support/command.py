@@ -62,6 +62,10 @@ class Process:
         self._process = subprocess.Popen(words, stdin=stdin, stdout=self._stdout, stderr=self._stderr, env=env)
 
     @property
+    def pid(self):
+        return self._process.pid
+
+    @property
     def stdout(self):
         return _contents(self._stdout)
 
