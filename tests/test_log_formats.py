@@ -52,9 +52,18 @@ def test_the_combined_log_keeps_odd_requests(tailrace):
     )
     first, second = parsed(tailrace, text, "--pattern combined --set 'utc={.time:%T}'")
     assert first == {
-        **{"client": "::1", "ident": "-", "user": "jo ann", "time": "02/Jan/2027:03:04:05 +0100", "method": "GET"},
-        **{"path": '/a?b=\\"c\\"', "protocol": "HTTP/1.1", "status": "200", "size": "5", "referer": "-"},
-        **{"agent": 'curl \\"8\\"', "utc": "02:04:05"},
+        "client": "::1",
+        "ident": "-",
+        "user": "jo ann",
+        "time": "02/Jan/2027:03:04:05 +0100",
+        "method": "GET",
+        "path": '/a?b=\\"c\\"',
+        "protocol": "HTTP/1.1",
+        "status": "200",
+        "size": "5",
+        "referer": "-",
+        "agent": 'curl \\"8\\"',
+        "utc": "02:04:05",
     }
     assert (second["method"], second["path"], second["agent"]) == (None, "\\x16\\x03 junk", None)
 
