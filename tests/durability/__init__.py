@@ -1,0 +1,5 @@
+"""Tests of the guarantee: kills, failing calls, power cuts and damage. tests/faults/faults.h describes the shim."""
+
+import pytest
+
+pytest.register_assert_rewrite(*(f"{__name__}.{module}" for module in ("audit", "consumer", "process", "trial")))

@@ -1,0 +1,127 @@
+"""A scenario set up in a folder, to be run, broken and run again."""
+
+import contextlib
+import fcntl
+import os
+import subprocess
+import termios
+
+from .audit import assert_each_once, count_records
+from .consumer import Consumer
+from .events import as_bytes, by_source
+from .process import FINISHED, KILLED, Process
+
+
+class Pipe:
+    """A pipe that outlives its readers, as one does that a supervisor holds."""
+
+    def __init__(self):
+        reader, writer = os.pipe()
+        self.reader = os.fdopen(reader, "rb")
+        self.writer = os.fdopen(writer, "wb")
+
+    def write(self, data):
+        self.writer.write(data)
+        self.writer.flush()
+
+    def is_empty(self):
+        return not any(fcntl.ioctl(self.reader, termios.FIONREAD, bytes(4)))
+
+    def end(self):
+        self.writer.close()
+
+    def close(self):
+        # The reader goes first, which frees a writer that is blocked.
+        self.reader.close()
+        with contextlib.suppress(BrokenPipeError):
+            self.writer.close()
+
+
+class Trial:
+    def __init__(self, scenario, folder, takes=False, feed=True):
+        """With `takes` the consumer takes files away. Without `feed` the test supplies the input itself."""
+        self.scenario = scenario
+        self.folder = folder
+        self.consumer = Consumer(folder / "out", folder / "taken", takes)
+        self.pipe = Pipe() if scenario.is_piped else None
+        (folder / "in").mkdir(parents=True)
+        if scenario.earlier_events:
+            self.write(scenario.earlier_events)
+            assert self.start().wait().status == 0
+            self.consumer.stale = self.consumer.visible()
+        if feed and self.pipe:
+            self.pipe.write(as_bytes(scenario.events))
+            self.pipe.end()
+        elif feed:
+            self.write(scenario.events)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.pipe:
+            self.pipe.close()
+
+    def write(self, events, mode="wb"):
+        for source, some in by_source(events).items():
+            with open(self.folder / source, mode) as file:
+                file.write(as_bytes(some))
+
+    def arguments(self):
+        scenario = self.scenario
+        return ["-" if self.pipe else "in", "-o", f"out/{scenario.output}", *scenario.pace, *scenario.options]
+
+    def start(self, *options, **faults):
+        stdin = self.pipe.reader if self.pipe else subprocess.DEVNULL
+        faults = self.scenario.faults | faults
+        return Process([*self.arguments(), *options], self.folder, stdin, self.scenario.block_size, **faults)
+
+    def start_and_stop(self, calls, at):
+        """Starts a run, and holds it just before the given one of the calls that match, until SIGCONT."""
+        return self.start(calls=calls, at=at, action="stop").wait_stopped()
+
+    def run(self, *options, **faults):
+        process = self.start(*options, **faults).wait()
+        self.consumer.look()
+        return process
+
+    def crash(self, calls, at):
+        """Runs until just before the given one of the calls that match."""
+        process = self.run(calls=calls, at=at, action="die")
+        assert process.status == KILLED, process
+        return process
+
+    def calls(self, **faults):
+        """Runs, and returns the shim's description of each call."""
+        log = self.folder / "calls"
+        log.write_bytes(b"")
+        process = self.run(log=log, **faults)
+        assert process.status in (*FINISHED, KILLED), process
+        return log.read_text().splitlines()
+
+    def stage_files(self, pattern):
+        return sorted(self.folder.glob(f"out/.tailrace/{'?' * 16}/{pattern}"))
+
+    def commits(self):
+        return max((int(path.name.split("-")[1]) for path in self.stage_files("commit-*")), default=0)
+
+    def published_count(self):
+        """How many records, good or bad, have been published."""
+        return count_records(self.consumer.published())
+
+    def conversion_is_over(self):
+        """Once a conversion has removed its state, the same command is a new conversion."""
+        return self.scenario.is_conversion and self.consumer.sightings and not self.stage_files("lock")
+
+    def finish(self, events=None, **faults):
+        """Runs to the end, and checks the guarantee."""
+        process = None if self.conversion_is_over() else self.run(**faults)
+        assert not process or process.status in FINISHED, process
+        self.check(events)
+        return process
+
+    def check(self, events=None):
+        scenario = self.scenario
+        events = scenario.events if events is None else events
+        assert_each_once(self.consumer.published(), events, scenario.output, scenario.partition_of)
+        assert not self.stage_files("*" if scenario.is_conversion else "[fs]*"), "unfinished files are left"
