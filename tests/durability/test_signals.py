@@ -16,8 +16,10 @@ LONG = make_events("in/a.jsonl", 6000)
 @pytest.mark.parametrize("threads", ["1", "2"])
 @pytest.mark.parametrize("scenario", [ROLLING.but(options=()), CONVERSION], ids=["rolling", "conversion"])
 def test_a_run_over_files_commits_publishes_nothing_unfinished_and_resumes(new_trial, number, threads, scenario):
-    trial = new_trial(scenario.but(events=LONG, pace=("--threads", threads, "--commit-interval", "1h")))
-    process = trial.start_and_stop("read */in/a.jsonl", 130).send(number, SIGCONT).wait()
+    pace = ("--threads", threads, "--commit-interval", "1h")
+    trial = new_trial(scenario.but(events=LONG, pace=pace, block_size=512))
+    process = trial.start("--rate", "100")
+    process.wait_for(lambda: "_rejects" in process.said).send(number).wait()
     assert process.status == 1
     assert "interrupted" in process.said
     assert not trial.consumer.visible()
