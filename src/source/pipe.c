@@ -185,6 +185,7 @@ static int save(struct source *source, const struct source_commit *commit, struc
         if (!stream->dirty)
             continue;
         pack_number(&t->value, stream->ended);
+        pack_number(&t->value, stream->compressed);
         input_pack_place(&stream->input, &stream->position, &t->value);
         transaction_put(t, ENTRY_STREAM, stream->input.id);
         /* A compressed or converted stream can only be resumed from its start. */
@@ -251,6 +252,7 @@ static int load_stream(void *context, uint64_t id, struct unpacker *value, struc
         stream = stream->next;
     if (stream) {
         stream->ended = unpack_number(value) != 0;
+        stream->compressed = unpack_number(value) != 0;
         input_unpack_place(&stream->input, &stream->position, value);
     } else {
         BUF_PUSH(&s->forgotten, id);
@@ -262,7 +264,9 @@ static int load_stream(void *context, uint64_t id, struct unpacker *value, struc
 static bool sort_out(struct pipe_source *s, struct stream *stream, const struct spool_name *now)
 {
     const struct spool *spool = &stream->spool;
-    const uint64_t left = spool->end - MIN(spool->end, stream->position.offset);
+    /* A position counts bytes after decompression, so it says nothing about the length of a compressed spool. */
+    const bool is_whole = stream->compressed || spool->end >= stream->position.offset;
+    const bool has_more = stream->compressed || spool->end > stream->position.offset;
 
     if (!stream->ended && spool->name.boot != now->boot) {
         report(s->config->reporter, "the machine has restarted, so what came from %s after its line %ju is lost",
@@ -272,10 +276,9 @@ static bool sort_out(struct pipe_source *s, struct stream *stream, const struct 
     stream->dirty = stream->ended;
     if (stream->ended)
         return false;
-    if (!stream->next && spool->name.inode == now->inode && S_ISFIFO(s->facts.mode) &&
-        spool->end >= stream->position.offset)
+    if (!stream->next && spool->name.inode == now->inode && S_ISFIFO(s->facts.mode) && is_whole)
         return true;
-    if (left > 0)
+    if (has_more)
         report(s->config->reporter, "first landing what an earlier run had taken from its pipe");
     return false;
 }
