@@ -20,10 +20,27 @@ static void finalize_at(sqlite3_stmt **statement)
     (void)sqlite3_finalize(*statement);
 }
 
+/* The error of the last read, write or sync that failed on the database or its log, or 0. */
+static int file_errno(struct sqlite_ledger *l)
+{
+    sqlite3_file *log = NULL;
+    int number = 0;
+
+    if (sqlite3_file_control(l->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log) == SQLITE_OK && log && log->pMethods)
+        (void)log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &number);
+    if (number == 0)
+        (void)sqlite3_file_control(l->db, "main", SQLITE_FCNTL_LAST_ERRNO, &number);
+    return number;
+}
+
 static int fail(struct sqlite_ledger *l, int result, const char *doing, struct error *err)
 {
+    const int cause = l->db ? file_errno(l) : 0;
     const int number = l->db ? sqlite3_system_errno(l->db) : 0;
 
+    /* SQLite calls a failed read corruption, and keeps no error number for a failed commit. */
+    if (cause > 0)
+        return error_system(err, -cause, "cannot %s %s", doing, l->path.ptr);
     switch (result & 0xff) {
     case SQLITE_NOMEM:
         return error_memory(err);
@@ -190,6 +207,20 @@ static int check_version(struct sqlite_ledger *l, struct error *err)
     return version < 1 ? fail(l, SQLITE_NOTADB, "read", err) : 0;
 }
 
+/* When SQLite cannot make these files it tries to open them for reading, and reports that error instead. */
+static int make_companions(int folder_fd, const char *folder_path, struct error *err)
+{
+    static const char *const names[] = {SQLITE_LEDGER_NAME "-wal", SQLITE_LEDGER_NAME "-shm"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        AUTO_CLOSE int fd = fs_open(folder_fd, names[i], O_WRONLY | O_CREAT | O_NOFOLLOW);
+
+        if (fd < 0)
+            return error_system(err, fd, "cannot make %s/%s", folder_path, names[i]);
+    }
+    return 0;
+}
+
 static int open_database(struct sqlite_ledger *l, int folder_fd, const char *folder_path, struct error *err)
 {
     struct file_facts facts;
@@ -201,6 +232,8 @@ static int open_database(struct sqlite_ledger *l, int folder_fd, const char *fol
         return error_system(err, r, "cannot open the ledger in %s", folder_path);
     else if (facts.size == 0) /* SQLite would delete its log, and start afresh. */
         return error_set(err, -EBADMSG, "%s/%s is empty", folder_path, SQLITE_LEDGER_NAME);
+    if (r == 0)
+        r = make_companions(folder_fd, folder_path, err);
     if (r == 0)
         r = connect_to(l, folder_path, SQLITE_LEDGER_NAME, 0, err);
     if (r == 0)
