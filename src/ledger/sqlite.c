@@ -1,16 +1,23 @@
 /* The ledger as one SQLite table, in WAL mode with a sync for each commit. SQLite does not check the contents of its
  * pages, so each value carries a hash. */
 #include <sqlite3.h>
+#include <sys/mman.h>
 
 #include "base/fs.h"
 #include "base/hash.h"
 #include "ledger/ledger.h"
 
 #define UNFINISHED_NAME SQLITE_LEDGER_NAME "-new"
+/* SQLite maps the index of its log in regions of this size. The first serves 4,062 pages. */
+#define INDEX_REGION_SIZE 32768
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 struct sqlite_ledger {
     struct ledger base;
     sqlite3 *db;
+    sqlite3_file *mapped; /* The database file, once we have mapped the index of its log. */
     sqlite3_stmt *changes[CHANGE_REMOVE_ALL + 1];
     struct buf path;
 };
@@ -20,13 +27,22 @@ static void finalize_at(sqlite3_stmt **statement)
     (void)sqlite3_finalize(*statement);
 }
 
+/* Returns NULL unless SQLite has the log open. */
+static sqlite3_file *log_of(struct sqlite_ledger *l)
+{
+    sqlite3_file *log = NULL;
+
+    (void)sqlite3_file_control(l->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    return log && log->pMethods ? log : NULL;
+}
+
 /* The error of the last read, write or sync that failed on the database or its log, or 0. */
 static int file_errno(struct sqlite_ledger *l)
 {
-    sqlite3_file *log = NULL;
+    sqlite3_file *log = log_of(l);
     int number = 0;
 
-    if (sqlite3_file_control(l->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log) == SQLITE_OK && log && log->pMethods)
+    if (log)
         (void)log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &number);
     if (number == 0)
         (void)sqlite3_file_control(l->db, "main", SQLITE_FCNTL_LAST_ERRNO, &number);
@@ -138,6 +154,10 @@ static void disconnect(struct sqlite_ledger *l)
 {
     for (size_t i = 0; i < COUNT_OF(l->changes); i++)
         finalize_at(&l->changes[i]);
+    /* SQLite unmaps the index only as it closes the log. */
+    if (l->mapped && !log_of(l))
+        (void)l->mapped->pMethods->xShmUnmap(l->mapped, false);
+    l->mapped = NULL;
     (void)sqlite3_close(l->db);
     l->db = NULL;
 }
@@ -221,6 +241,29 @@ static int make_companions(int folder_fd, const char *folder_path, struct error 
     return 0;
 }
 
+/* SQLite reserves one byte in each 4K of the index. Where blocks are smaller and the disk is full, its first store
+ * into the rest raises SIGBUS. So map the index as it would, and have the kernel find the room. */
+static int reserve_index(struct sqlite_ledger *l, struct error *err)
+{
+    sqlite3_file *file = NULL;
+    volatile void *region = NULL;
+
+    (void)sqlite3_file_control(l->db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    /* The lock keeps a reader that is closing from deleting the index. SQLite takes it over with its first read. */
+    if (file->pMethods->xLock(file, SQLITE_LOCK_SHARED) != SQLITE_OK)
+        return 0;
+
+    errno = 0;
+    const int result = file->pMethods->xShmMap(file, 0, INDEX_REGION_SIZE, true, &region);
+    int r = result == SQLITE_OK ? 0 : errno > 0 ? -errno : -EIO;
+
+    /* Kernels before 5.14 answer EINVAL. */
+    if (r == 0 && madvise((void *)region, INDEX_REGION_SIZE, MADV_POPULATE_WRITE) < 0 && errno == EFAULT)
+        r = -ENOSPC;
+    l->mapped = file;
+    return r < 0 ? error_system(err, r, "cannot open %s", l->path.ptr) : 0;
+}
+
 static int open_database(struct sqlite_ledger *l, int folder_fd, const char *folder_path, struct error *err)
 {
     struct file_facts facts;
@@ -236,6 +279,8 @@ static int open_database(struct sqlite_ledger *l, int folder_fd, const char *fol
         r = make_companions(folder_fd, folder_path, err);
     if (r == 0)
         r = connect_to(l, folder_path, SQLITE_LEDGER_NAME, 0, err);
+    if (r == 0)
+        r = reserve_index(l, err);
     if (r == 0)
         r = check_version(l, err);
     if (r < 0)
