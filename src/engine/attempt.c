@@ -66,8 +66,8 @@ static int open_ledger(struct attempt *a, struct error *err)
     const struct locked_folder *folder = state_ledger_folder(state);
     struct file_facts facts;
 
-    if ((a->job->is_conversion && check_fixed_name(a->job, err) < 0) || state_lock(state, err) < 0 ||
-        state_find_witness(state, err) < 0)
+    if ((a->job->is_conversion && !a->run->has_converted && check_fixed_name(a->job, err) < 0) ||
+        state_lock(state, err) < 0 || state_find_witness(state, err) < 0)
         return error_code(err);
     if (state->witnessed > 0 && fs_stat(folder->fd, SQLITE_LEDGER_NAME, 0, &facts) == -ENOENT)
         return missing_ledger(state, err);

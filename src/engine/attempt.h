@@ -32,6 +32,7 @@ struct run {
     int stream_fd;
     bool is_stream;
     bool start_over;
+    bool has_converted; /* The output's name is taken by our own file. */
     bool remove_state;
     bool survey;
     bool has_baseline;

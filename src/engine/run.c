@@ -37,7 +37,7 @@ static int conclude(struct attempt *a, struct error *err)
 
     if (attempt_finish(a, err) < 0)
         return error_code(err);
-    a->run->remove_state = a->job->is_conversion;
+    a->run->remove_state = a->run->has_converted = a->job->is_conversion;
     if (failed > 0)
         return error_set(err, -EIO, "%ju %s could not be read to the end; all else has landed", failed,
                          failed == 1 ? "input" : "inputs");
@@ -52,7 +52,7 @@ static int carry_on(struct attempt *a, struct error *err)
 
     /* A pipe's file was complete, so whatever the pipe brings now is for another. */
     if (a->job->is_conversion && run->is_stream && a->progress.phase == PHASE_FINISHED) {
-        run->remove_state = true;
+        run->remove_state = run->has_converted = true;
         return AGAIN;
     }
     run->survey |= a->job->to_stdout && !run->is_stream && job_learns_columns(a->job);
