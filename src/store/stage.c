@@ -168,6 +168,15 @@ int stage_sweep(struct stage *stage, struct error *err)
     return 0;
 }
 
+/* A write past the end of a file that somebody has cut would hide the loss behind zeros. */
+static int check_end(int fd, uint64_t offset)
+{
+    struct file_facts facts;
+    const int r = fs_stat(fd, "", 0, &facts);
+
+    return r == 0 && facts.size != offset ? -EBADMSG : r;
+}
+
 int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct slice bytes, struct error *err)
 {
     const uint64_t first_step = offset / WRITE_BACK_STEP;
@@ -175,6 +184,8 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
     struct open_file *file = NULL;
     int r = open_file(stage, number, offset == 0 ? O_CREAT | O_EXCL : 0, &file);
 
+    if (r == 0 && offset > 0)
+        r = check_end(file->fd, offset);
     if (r == 0)
         r = fs_write_at(file->fd, bytes, offset);
     if (r < 0)
