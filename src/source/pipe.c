@@ -241,22 +241,31 @@ static int find_segments(struct pipe_source *s, const struct resumption *from, s
     return r;
 }
 
+static void report_lost(const struct pipe_source *s, const char *why, uint64_t lines)
+{
+    report(s->config->reporter, "%s, so what came from %s after its line %ju is lost", why, s->name, lines);
+}
+
 static int load_stream(void *context, uint64_t id, struct unpacker *value, struct error *err)
 {
     struct pipe_source *s = context;
     struct stream *stream = s->first;
+    struct stream gone = {0};
 
     (void)err;
     s->last_id = MAX(s->last_id, id);
     while (stream && stream->input.id != id)
         stream = stream->next;
-    if (stream) {
-        stream->ended = unpack_number(value) != 0;
-        stream->compressed = unpack_number(value) != 0;
-        input_unpack_place(&stream->input, &stream->position, value);
-    } else {
-        BUF_PUSH(&s->forgotten, id);
-    }
+    stream = stream ? stream : &gone;
+    stream->ended = unpack_number(value) != 0;
+    stream->compressed = unpack_number(value) != 0;
+    input_unpack_place(&stream->input, &stream->position, value);
+    if (stream != &gone)
+        return 0;
+    if (!gone.ended && gone.position.offset > 0)
+        report_lost(s, "the spool is gone", gone.position.lines);
+    buf_done(&gone.input.preamble.state);
+    BUF_PUSH(&s->forgotten, id);
     return 0;
 }
 
@@ -268,15 +277,15 @@ static bool sort_out(struct pipe_source *s, struct stream *stream, const struct 
     const bool is_whole = stream->compressed || spool->end >= stream->position.offset;
     const bool has_more = stream->compressed || spool->end > stream->position.offset;
 
-    if (!stream->ended && spool->name.boot != now->boot) {
-        report(s->config->reporter, "the machine has restarted, so what came from %s after its line %ju is lost",
-               s->name, stream->position.lines);
+    if (!stream->ended && (spool->name.boot != now->boot || !is_whole)) {
+        report_lost(s, spool->name.boot != now->boot ? "the machine has restarted" : "the spool was cut short",
+                    stream->position.lines);
         stream->ended = true;
     }
     stream->dirty = stream->ended;
     if (stream->ended)
         return false;
-    if (!stream->next && spool->name.inode == now->inode && S_ISFIFO(s->facts.mode) && is_whole)
+    if (!stream->next && spool->name.inode == now->inode && S_ISFIFO(s->facts.mode))
         return true;
     if (has_more)
         report(s->config->reporter, "first landing what an earlier run had taken from its pipe");
