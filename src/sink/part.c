@@ -30,6 +30,7 @@ void part_pack(const struct part *part, struct buf *out)
     target_pack(&part->target, out);
     pack_number(out, part->records);
     pack_number(out, part->stored);
+    pack_number(out, part->proof);
     pack_number(out, part->sum.length);
     pack_number(out, part->sum.checksum);
     pack_number(out, part->tail.spilled);
@@ -59,6 +60,7 @@ struct part *part_unpack(uint64_t number, struct unpacker *u)
     part->target = target_unpack(u);
     part->records = unpack_number(u);
     part->stored = unpack_number(u);
+    part->proof = unpack_number(u);
     part->sum.length = unpack_number(u);
     part->sum.checksum = (uint32_t)unpack_number(u);
     part->tail.spilled = (uint32_t)unpack_number(u);

@@ -13,6 +13,7 @@ struct part {
     uint64_t number; /* In the stage. */
     uint64_t records;
     uint64_t stored;    /* Bytes in the staged file. */
+    uint64_t proof;     /* Of their end. */
     uint64_t in_flight; /* Bytes being compressed. */
     struct codec_sum sum;
     struct tail tail;

@@ -66,6 +66,7 @@ static int store(struct pieces *p, struct part *part, struct slice bytes, struct
     if (bytes.len == 0)
         return 0;
     part->stored += bytes.len;
+    part->proof = stage_proof(bytes);
     if (p->config.stage)
         return stage_write(p->config.stage, part->number, offset, bytes, err);
 

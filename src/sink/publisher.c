@@ -89,6 +89,7 @@ static int list_part(struct publisher *p, struct sealed_part *part, struct trans
     }
     pack_bytes(&t->value, slice_of(part->name));
     pack_number(&t->value, part->size);
+    pack_number(&t->value, part->proof);
     pack_number(&t->value, part->records);
     pack_number(&t->value, part->is_rejects);
     pack_number(&t->value, part->replaces);
@@ -246,13 +247,14 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
     struct sealed_part part = {.number = number, .name = arena_copy(&p->names, unpack_bytes(value)).ptr};
 
     part.size = unpack_number(value);
+    part.proof = unpack_number(value);
     part.records = unpack_number(value);
     part.is_rejects = unpack_number(value) != 0;
     part.replaces = unpack_number(value) != 0;
     part.appends = unpack_number(value) != 0;
     part.target = target_unpack(value);
 
-    const int there = stage_recover_sealed(p->config.stage, number, part.size, err);
+    const int there = stage_recover_sealed(p->config.stage, number, part.size, part.proof, err);
     if (there < 0)
         return there;
     part.is_gone = !there;

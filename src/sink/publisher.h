@@ -15,6 +15,7 @@ struct sealed_part {
     uint64_t number; /* In the stage. */
     const char *name;
     uint64_t size;
+    uint64_t proof; /* See stage_proof(). */
     uint64_t records;
     bool is_rejects;
     bool grows;   /* It is the start of a file that will, so its name must be known now. */

@@ -61,6 +61,7 @@ static int save_sealed(struct sink *sink, struct transaction *t, struct error *e
         struct sealed_part sealed = {.number = part->number,
                                      .name = part->name,
                                      .size = part->stored,
+                                     .proof = part->proof,
                                      .records = part->records,
                                      .is_rejects = part->is_rejects};
         const int r = part->grows ? 0 : publisher_add(sink->config.publisher, &sealed, t, err);
@@ -116,7 +117,8 @@ static int load_counters(void *context, uint64_t id, struct unpacker *value, str
     sink->next_number = unpack_number(value);
     spill->number = unpack_number(value);
     spill->length = unpack_number(value);
-    return spill->number > 0 && !value->bad ? stage_recover(sink->config.stage, spill->number, spill->length, err) : 0;
+    return spill->number > 0 && !value->bad ? stage_recover(sink->config.stage, spill->number, spill->length, 0, err)
+                                            : 0;
 }
 
 static int load_part(void *context, uint64_t number, struct unpacker *value, struct error *err)
@@ -128,7 +130,7 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
     if (r < 0 || value->bad)
         return r;
     sink->tails.spill.live += part->tail.spilled;
-    return part->stored > 0 ? stage_recover(sink->config.stage, number, part->stored, err) : 0;
+    return part->stored > 0 ? stage_recover(sink->config.stage, number, part->stored, part->proof, err) : 0;
 }
 
 int sink_load(struct sink *sink, struct ledger *ledger, struct error *err)

@@ -2,7 +2,11 @@
 
 #include <stdio.h>
 
+#include "base/hash.h"
+
 #define OPEN_FILES_MAX 128
+/* A proof is the hash of at most this many bytes, with their count in its low byte. */
+#define PROVED_MAX 255
 /* Starting write-back early leaves little for the commit to wait for. */
 #define WRITE_BACK_STEP (4 * MIB)
 
@@ -68,7 +72,7 @@ static int fail(const struct stage *stage, uint64_t number, int code, const char
     staged_name(number, name);
     if (code == -ENOENT || code == -EBADMSG)
         return error_set(err, -EBADMSG, "the unfinished file %s/%s %s", stage->folder_path, name,
-                         code == -ENOENT ? "is gone" : "does not have the length that was written");
+                         code == -ENOENT ? "is gone" : "does not hold what was written to it");
     return error_system(err, code, "cannot %s %s/%s", doing, stage->folder_path, name);
 }
 
@@ -106,7 +110,25 @@ static int length_of(const struct stage *stage, uint64_t number, uint64_t *ret)
     return r;
 }
 
-int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+uint64_t stage_proof(struct slice written)
+{
+    const size_t len = MIN(written.len, PROVED_MAX);
+
+    return hash_bytes(slice_from(written, written.len - len)) << 8 | len;
+}
+
+static int check_proof(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
+{
+    char end[PROVED_MAX];
+    const size_t len = MIN(proof & 0xff, length);
+    const int r = len > 0 ? stage_read(stage, number, length - len, end, len, err) : 0;
+
+    if (r < 0 || len == 0)
+        return r;
+    return stage_proof((struct slice){end, len}) == proof ? 0 : fail(stage, number, -EBADMSG, "recover", err);
+}
+
+int stage_recover(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
 {
     struct open_file *file = NULL;
     uint64_t found = 0;
@@ -120,10 +142,11 @@ int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct 
     if (r < 0)
         return fail(stage, number, r, "recover", err);
     BUF_PUSH(&stage->recovered, number);
-    return file ? sync_set_add(&stage->unsynced, file->fd, err) : 0;
+    r = file ? sync_set_add(&stage->unsynced, file->fd, err) : 0;
+    return r < 0 ? r : check_proof(stage, number, length, proof, err);
 }
 
-int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
 {
     uint64_t found = 0;
     const int r = length_of(stage, number, &found);
@@ -132,6 +155,9 @@ int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, 
         return 0;
     if (r < 0 || found != length)
         return fail(stage, number, r < 0 ? r : -EBADMSG, "recover", err);
+    if (check_proof(stage, number, length, proof, err) < 0)
+        return error_code(err);
+    close_file(stage, number);
     BUF_PUSH(&stage->recovered, number);
     return 1;
 }

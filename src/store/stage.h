@@ -16,10 +16,13 @@ struct stage *stage_new(int folder_fd, const char *folder_path);
 /* Accepts NULL. Never deletes a file. */
 void stage_free(struct stage *stage);
 
-/* Cuts a file back to its committed length. One that is shorter is damage: -EBADMSG. */
-int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+/* What recovery knows the end of a file by, given the last bytes that were written to it. 0 proves nothing. */
+uint64_t stage_proof(struct slice written);
+
+/* Cuts a file back to its committed length. One that is shorter, or ends otherwise there, is damage: -EBADMSG. */
+int stage_recover(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err);
 /* The same for a sealed file, which is never cut. Returns 1 if it is there, and 0 if it is gone. */
-int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err);
 /* Deletes the files that were not recovered. */
 int stage_sweep(struct stage *stage, struct error *err);
 
