@@ -57,10 +57,11 @@ static void add_time(struct expander *e, const struct segment *segment, const st
     }
 }
 
-static const char *add_field(struct expander *e, const struct segment *segment, enum expansion how, struct rows *rows,
-                             struct value value, struct buf *out)
+static const char *add_field(struct expander *e, const struct bound_template *bound, size_t index, enum expansion how,
+                             struct rows *rows, const struct row *row, const struct origin *origin, struct buf *out)
 {
-    const struct time_rules *times = &rows->plan->selection->times;
+    const struct segment *segment = &bound->template->segments[index];
+    const struct value value = row_cells(rows, row)[bound->slots[index]];
     struct slice text = value_bytes(value);
     const char *problem = value.kind == VALUE_TEXT ? NULL : value_text(value, &rows->scratch, &text);
     int64_t seconds = 0;
@@ -68,9 +69,12 @@ static const char *add_field(struct expander *e, const struct segment *segment, 
     if (problem)
         return problem;
     if (segment->kind == PLACE_FIELD_TIME && text.len > 0) {
-        problem = timestamp_parse(times, text, &seconds);
+        const struct time_rules *given = &rows->plan->selection->times;
+        const struct time_rules times = {given->format, given->zone, origin->written};
+
+        problem = timestamp_parse(&times, text, &seconds);
         if (!problem)
-            add_time(e, segment, times->zone, seconds, out);
+            add_time(e, segment, times.zone, seconds, out);
     } else if (how == EXPAND_TEXT) {
         buf_add(out, text);
     } else {
@@ -98,7 +102,7 @@ void expand(struct expander *e, const struct bound_template *bound, enum expansi
         if (segment->kind == PLACE_LITERAL) {
             buf_add(out, segment->text);
         } else if (uses & USES_FIELDS) {
-            const char *problem = add_field(e, segment, how, rows, row_cells(rows, row)[bound->slots[i]], out);
+            const char *problem = add_field(e, bound, i, how, rows, row, origin, out);
 
             if (UNLIKELY(problem)) {
                 row_reject(row, problem, &segment->text);

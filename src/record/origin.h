@@ -17,6 +17,7 @@ struct origin {
     uint64_t offset; /* Of `at` in its input. */
     uint64_t line;   /* From 1. */
     char line_end;
+    int64_t written; /* When the input was, in seconds, or 0 for now. It dates times that have no year. */
 };
 
 static inline void origin_move(struct origin *o, const char *to)

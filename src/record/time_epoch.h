@@ -4,7 +4,7 @@
  * So each unit covers 1973 to 5138. */
 #pragma once
 
-#include "base/util.h"
+#include "record/timestamp.h"
 
-/* Returns whether the whole text is a number. Rounds down. A huge number yields some time out of range. */
-bool time_epoch_parse(struct slice text, int64_t *ret_seconds);
+/* Returns whether the whole text is a number. A huge number yields some time out of range. */
+bool time_epoch_parse(struct slice text, struct instant *ret);

@@ -1,5 +1,11 @@
 #include "record/time_fields.h"
 
+#include "base/clock.h"
+
+/* Covers a wrong zone, and a clock that runs ahead. */
+#define FUTURE_ALLOWED (2 * DAY_SECONDS)
+#define LEAP_YEAR_GAP_MAX 8
+
 static bool mail_zone_offset(struct slice abbreviation, int32_t *ret)
 {
     static const struct {
@@ -33,7 +39,7 @@ static bool own_zone_offset(const struct zone *zone, int64_t wall, struct slice 
     return false;
 }
 
-const char *time_fields_resolve(const struct time_fields *f, const struct zone *zone, int64_t *ret_seconds)
+static const char *resolve(const struct time_fields *f, const struct zone *zone, int64_t *ret_seconds)
 {
     if (!civil_date_exists(f->date))
         return "there is no such date; correct it, or say how to read it with --time-format";
@@ -52,4 +58,23 @@ const char *time_fields_resolve(const struct time_fields *f, const struct zone *
         return time_check_range(wall - offset, ret_seconds);
     return "the letters after the time name no known offset; "
            "give the zone that they stand for with --time-zone, or spell them out in --time-format";
+}
+
+static const char *resolve_in_latest_year(struct time_fields f, const struct time_rules *rules, int64_t *ret_seconds)
+{
+    const int64_t latest = (rules->reference ? rules->reference : wall_ms() / 1000) + FUTURE_ALLOWED;
+    const int last_year = civil_from_days(floor_divide(latest, DAY_SECONDS)).year;
+
+    for (f.date.year = last_year; f.date.year > last_year - 1 - LEAP_YEAR_GAP_MAX; f.date.year--) {
+        if (civil_date_exists(f.date) && time_fields_wall_seconds(&f) <= latest)
+            break;
+    }
+    return resolve(&f, rules->zone, ret_seconds);
+}
+
+const char *time_fields_resolve(const struct time_fields *f, const struct time_rules *rules, struct instant *ret)
+{
+    instant_set_fraction(ret, f->fraction);
+    ret->is_inexact |= f->second == 60;
+    return f->lacks_year ? resolve_in_latest_year(*f, rules, &ret->seconds) : resolve(f, rules->zone, &ret->seconds);
 }

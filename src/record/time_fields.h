@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/time_scan.h"
-#include "record/zone.h"
+#include "record/timestamp.h"
 
 /* 0000-01-01T00:00:00Z and 9999-12-31T23:59:59Z. */
 #define TIMESTAMP_MIN INT64_C(-62167219200)
@@ -12,6 +12,8 @@
 struct time_fields {
     struct civil_date date;
     int hour, minute, second;
+    struct slice fraction; /* Its digits. */
+    bool lacks_year;
     bool has_offset;
     int32_t offset;
     struct slice abbreviation; /* Counts only where there is no offset. */
@@ -31,7 +33,26 @@ static inline int64_t time_fields_wall_seconds(const struct time_fields *f)
     return civil_to_days(f->date) * DAY_SECONDS + clock;
 }
 
-const char *time_fields_resolve(const struct time_fields *f, const struct zone *zone, int64_t *ret_seconds);
+const char *time_fields_resolve(const struct time_fields *f, const struct time_rules *rules, struct instant *ret);
+
+static inline void instant_set_fraction(struct instant *instant, struct slice digits)
+{
+    instant->nanos = 0;
+    instant->is_inexact = false;
+    for (size_t i = 0; i < NANO_DIGITS; i++)
+        instant->nanos = instant->nanos * 10 + (i < digits.len ? (uint32_t)(digits.ptr[i] - '0') : 0);
+    for (size_t i = NANO_DIGITS; i < digits.len; i++)
+        instant->is_inexact |= digits.ptr[i] != '0';
+}
+
+/* Rounds down. */
+static inline void instant_negate(struct instant *instant)
+{
+    const uint32_t nanos = instant->nanos + instant->is_inexact;
+
+    instant->seconds = -instant->seconds - (nanos > 0);
+    instant->nanos = nanos > 0 ? SECOND_NANOS - nanos : 0;
+}
 
 /* Passes on a time that lies in the years 0000 to 9999. */
 static inline const char *time_check_range(int64_t seconds, int64_t *ret_seconds)

@@ -66,13 +66,13 @@ static locale_t c_locale(void)
 
 struct reading {
     struct time_fields fields;
-    bool has_epoch, epoch_is_negative, has_fraction;
+    bool has_epoch, epoch_is_negative;
     int64_t epoch;
 };
 
-static const char *check_pattern(struct slice pattern)
+static const char *check_pattern(struct slice pattern, bool *ret_lacks_year)
 {
-    bool year = false, week = false, day = false;
+    bool year = false, month = false, week = false, day = false, day_of_year = false;
     struct slice literal;
 
     if (pattern.len >= PATTERN_MAX)
@@ -81,13 +81,16 @@ static const char *check_pattern(struct slice pattern)
         const char letter = next_conversion(&pattern, &literal).letter;
 
         year |= is_one_of(letter, "YyFDcxs");
+        month |= is_one_of(letter, "mbBh");
+        day_of_year |= letter == 'j';
         week |= is_one_of(letter, "UWVGg");
         day |= is_one_of(letter, "dejFDcxs");
     }
     if (week && !day)
         return "--time-format gives the date by its week, which is not supported; use %m and %d, or %j";
-    if (!year)
-        return "--time-format has no year; add %Y or %y, or use a field that has the year";
+    if (!year && (!month || !day || day_of_year))
+        return "--time-format has no year, nor a month and day to tell it by; add %Y, or use a field that has the date";
+    *ret_lacks_year = !year;
     return NULL;
 }
 
@@ -107,11 +110,8 @@ static bool read_epoch(struct slice *s, struct reading *r)
 static bool read_own_conversion(char letter, struct slice *s, struct reading *r)
 {
     if (letter == 'f') {
-        const struct slice digits = scan_digits(s);
-
-        for (size_t i = 0; i < digits.len; i++)
-            r->has_fraction |= digits.ptr[i] != '0';
-        return digits.len > 0;
+        r->fields.fraction = scan_digits(s);
+        return r->fields.fraction.len > 0;
     }
     (void)scan_spaces(s);
     if (letter == 's')
@@ -175,11 +175,11 @@ static bool read_pattern(struct slice pattern, struct slice text, struct reading
     return true;
 }
 
-const char *time_pattern_parse(const struct time_rules *rules, struct slice text, int64_t *ret_seconds)
+const char *time_pattern_parse(const struct time_rules *rules, struct slice text, struct instant *ret)
 {
     const struct slice pattern = slice_trim(slice_of(rules->format));
-    const char *reason = check_pattern(pattern);
     struct reading r = {0};
+    const char *reason = check_pattern(pattern, &r.fields.lacks_year);
 
     if (reason)
         return reason;
@@ -188,9 +188,13 @@ const char *time_pattern_parse(const struct time_rules *rules, struct slice text
         return "the text is longer than 255 bytes; use a field that holds only the time";
     if (text.len == 0 || !read_pattern(pattern, text, &r))
         return no_match;
-    if (r.has_epoch)
-        return time_check_range(r.epoch_is_negative ? -r.epoch - r.has_fraction : r.epoch, ret_seconds);
-    return time_fields_resolve(&r.fields, rules->zone, ret_seconds);
+    if (!r.has_epoch)
+        return time_fields_resolve(&r.fields, rules, ret);
+    ret->seconds = r.epoch;
+    instant_set_fraction(ret, r.fields.fraction);
+    if (r.epoch_is_negative)
+        instant_negate(ret);
+    return time_check_range(ret->seconds, &ret->seconds);
 }
 
 /* Writing. */

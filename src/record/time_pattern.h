@@ -4,5 +4,5 @@
 
 #include "record/timestamp.h"
 
-/* timestamp_parse() for rules that have a format. */
-const char *time_pattern_parse(const struct time_rules *rules, struct slice text, int64_t *ret_seconds);
+/* timestamp_parse_instant() for rules that have a format. */
+const char *time_pattern_parse(const struct time_rules *rules, struct slice text, struct instant *ret);

@@ -13,11 +13,11 @@ static const char unclear_order[] = "the order of day, month and year is unclear
 
 /* Clock times and zones. */
 
-static void skip_fraction(struct slice *s)
+static void read_fraction(struct slice *s, struct time_fields *f)
 {
     if (s->len >= 2 && (s->ptr[0] == '.' || s->ptr[0] == ',') && is_digit(s->ptr[1])) {
         *s = slice_from(*s, 1);
-        (void)scan_digits(s);
+        f->fraction = scan_digits(s);
     }
 }
 
@@ -30,7 +30,7 @@ static bool read_clock(struct slice *s, struct time_fields *f)
         return true;
     if (!scan_number(s, 2, 2, &f->second))
         return false;
-    skip_fraction(s);
+    read_fraction(s, f);
     return true;
 }
 
@@ -40,7 +40,7 @@ static bool read_basic_clock(struct slice *s, struct time_fields *f)
     if (!scan_number(s, 2, 2, &f->hour) || !scan_number(s, 2, 2, &f->minute))
         return false;
     if (scan_number(s, 2, 2, &f->second))
-        skip_fraction(s);
+        read_fraction(s, f);
     return true;
 }
 
@@ -198,24 +198,26 @@ static bool read_day_first(struct slice s, struct time_fields *f)
     return s.len == 0 || ((scan_char(&s, ':') || scan_spaces(&s)) && read_clock(&s, f) && read_ending(s, f));
 }
 
-/* Sat Jan  2 03:04:05 2027, as asctime writes it. date(1) puts a zone before the year, and git puts one after it. */
+/* Sat Jan  2 03:04:05 2027, as asctime writes it. date(1) puts a zone before the year, and git puts one after it.
+ * syslog has no year. */
 static bool read_month_first(struct slice s, struct time_fields *f)
 {
     (void)skip_weekday(&s);
     if (!read_month(&s, f) || !scan_spaces(&s) || !scan_number(&s, 1, 2, &f->date.day) || !scan_spaces(&s) ||
-        !read_clock(&s, f) || !scan_spaces(&s))
+        !read_clock(&s, f) || (s.len > 0 && !scan_spaces(&s)))
         return false;
     if (scan_number(&s, 4, 4, &f->date.year))
         return read_ending(s, f);
     read_zone(&s, f);
-    return scan_number(&s, 4, 4, &f->date.year) && s.len == 0;
+    f->lacks_year = !scan_number(&s, 4, 4, &f->date.year);
+    return s.len == 0;
 }
 
 /* Kept out of line, so that the fast path does not pay for its stack frame. */
-__attribute__((noinline)) static const char *parse_any(const struct zone *zone, struct slice text, int64_t *ret_seconds)
+__attribute__((noinline)) static const char *parse_any(const struct time_rules *rules, struct slice text,
+                                                       struct instant *ret)
 {
     struct time_fields f = {0};
-    int64_t epoch;
 
     text = slice_trim(text);
     if (text.len == 0)
@@ -226,13 +228,13 @@ __attribute__((noinline)) static const char *parse_any(const struct zone *zone, 
 
     if ((digits == 4 && read_year_first(text, &f)) || ((digits == 8 || digits == 14) && read_compact(text, &f)) ||
         (digits <= 2 && read_day_first(text, &f)))
-        return time_fields_resolve(&f, zone, ret_seconds);
-    if (time_epoch_parse(text, &epoch))
-        return time_check_range(epoch, ret_seconds);
+        return time_fields_resolve(&f, rules, ret);
+    if (time_epoch_parse(text, ret))
+        return time_check_range(ret->seconds, &ret->seconds);
 
     f = (struct time_fields){0};
     if (read_month_first(text, &f))
-        return time_fields_resolve(&f, zone, ret_seconds);
+        return time_fields_resolve(&f, rules, ret);
     return read_separated_date(&text, 1, 2, &f.date) ? unclear_order : not_a_time;
 }
 
@@ -267,7 +269,7 @@ ALWAYS_INLINE int pair_at(uint64_t pairs, int index)
 }
 
 /* Takes RFC 3339 and nothing doubtful, so that every reason comes from the general path. */
-ALWAYS_INLINE bool parse_canonical(struct slice s, int64_t *ret_seconds)
+ALWAYS_INLINE bool parse_canonical(struct slice s, int64_t *ret_seconds, struct slice *ret_fraction)
 {
     uint64_t date, day, clock;
     int32_t offset = 0;
@@ -290,7 +292,7 @@ ALWAYS_INLINE bool parse_canonical(struct slice s, int64_t *ret_seconds)
     const int64_t wall = time_fields_wall_seconds(&f);
 
     s = slice_from(s, CANONICAL_LENGTH);
-    if (scan_char(&s, '.') && scan_digits(&s).len == 0)
+    if (scan_char(&s, '.') && (*ret_fraction = scan_digits(&s)).len == 0)
         return false;
     return (scan_char(&s, 'Z') || scan_offset(&s, &offset)) && s.len == 0 &&
            !time_check_range(wall - offset, ret_seconds);
@@ -298,9 +300,27 @@ ALWAYS_INLINE bool parse_canonical(struct slice s, int64_t *ret_seconds)
 
 const char *timestamp_parse(const struct time_rules *rules, struct slice text, int64_t *ret_seconds)
 {
-    if (rules->format)
-        return time_pattern_parse(rules, text, ret_seconds);
-    if (LIKELY(parse_canonical(text, ret_seconds)))
+    struct slice fraction;
+
+    if (LIKELY(!rules->format && parse_canonical(text, ret_seconds, &fraction)))
         return NULL;
-    return parse_any(rules->zone, text, ret_seconds);
+
+    struct instant instant = {0};
+    const char *problem = (rules->format ? time_pattern_parse : parse_any)(rules, text, &instant);
+    if (!problem)
+        *ret_seconds = instant.seconds;
+    return problem;
+}
+
+const char *timestamp_parse_instant(const struct time_rules *rules, struct slice text, struct instant *ret)
+{
+    struct slice fraction = {0};
+
+    if (rules->format)
+        return time_pattern_parse(rules, text, ret);
+    if (!parse_canonical(text, &ret->seconds, &fraction))
+        return parse_any(rules, text, ret);
+    instant_set_fraction(ret, fraction);
+    ret->is_inexact |= text.ptr[CANONICAL_LENGTH - 2] == '6';
+    return NULL;
 }

@@ -65,7 +65,7 @@ static const char *parse(const struct zone *zone, const char *format, struct sli
     AUTO_FREE char *copy = malloc(MAX(text.len, 1));
 
     memcpy(copy, text.ptr, text.len);
-    return timestamp_parse(&(struct time_rules){format, zone}, (struct slice){copy, text.len}, ret);
+    return timestamp_parse(&(struct time_rules){format, zone, TIME}, (struct slice){copy, text.len}, ret);
 }
 
 static void expect_time(const struct zone *zone, const char *format, const char *text, int64_t expected)
@@ -407,7 +407,6 @@ static void doubtful_times_are_refused(void **state)
         {"13.02.2027 03:04", "order"},
         {"27-01-02", "order"},
         {"02-Jan-27", "--time-format"},
-        {"Jan  2 03:04:05", "--time-format"},
         {"2027-01-02 03:04:05 CST", "--time-format"},
         {"2027-01-02 03:04:05 PM", "--time-format"},
         {"2027-01-02 03:04:05 PM UTC", "--time-format"},
@@ -500,7 +499,7 @@ static void formats_are_followed(void **state)
     expect_time(berlin, "%s", "20270102", 20270102);
     expect_time(berlin, "@%s.%f", "@-0.5", -1);
 
-    expect_refusal(NULL, "%b %e %T", "Jan  2 03:04:05", "no year");
+    expect_refusal(NULL, "%e %T", "2 03:04:05", "no year");
     expect_refusal(NULL, "%%Y", "%Y", "no year");
     expect_refusal(NULL, "%Y-W%V", "2027-W05", "week");
     expect_refusal(NULL, "%F", "2027-01-02 03:04", "does not match");
