@@ -128,7 +128,7 @@ static int settle_selection(struct job *job, struct error *err)
     job->selection.drops = s->drop.items;
     job->selection.drop_count = s->drop.count;
     job->selection.route = &job->name;
-    job->selection.times = (struct time_rules){s->time_format, job->zone};
+    job->selection.times = (struct time_rules){.format = s->time_format, .zone = job->zone};
     job->selection.worker = arena_copy(&job->arena, slice_of(s->worker ? s->worker : host));
     return refuse_unused(job, err);
 }
