@@ -70,7 +70,8 @@ static const char *add_field(struct expander *e, const struct bound_template *bo
         return problem;
     if (segment->kind == PLACE_FIELD_TIME && text.len > 0) {
         const struct time_rules *given = &rows->plan->selection->times;
-        const struct time_rules times = {given->format, given->zone, origin->written};
+        const struct time_rules times = {bound->is_typed_time[index] ? NULL : given->format, given->zone,
+                                         origin->written};
 
         problem = timestamp_parse(&times, text, &seconds);
         if (!problem)

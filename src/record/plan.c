@@ -1,10 +1,13 @@
 #include "record/plan.h"
 
 #include "base/json.h"
+#include "record/schema.h"
 
 struct rule {
     struct slice name;
+    const struct type *type;
     int slot;
+    bool declared;
     bool dropped;
     bool column;
     bool assigned;
@@ -30,6 +33,15 @@ static struct rule *rule_for(struct builder *b, struct slice name)
         return &b->spare;
     *rule = (struct rule){.name = arena_copy(&plan->arena, name), .slot = NO_SLOT};
     plan->arena.failed |= !map_put(&plan->rules, rule->name, rule);
+    return rule;
+}
+
+static struct rule *typed_rule_for(struct builder *b, struct slice name)
+{
+    struct rule *rule = rule_for(b, name);
+
+    if (!rule->type)
+        rule->type = schema_find(b->plan->selection->schema, name);
     return rule;
 }
 
@@ -65,6 +77,7 @@ static void add_column(struct builder *b, struct slice name)
 
     struct key key = spell_key(name, &b->plan->arena);
     key.slot = slot_for(b, name);
+    key.type = rule->type;
     rule->column = true;
     BUF_PUSH(&b->columns, key);
 }
@@ -76,6 +89,21 @@ static bool is_assigned_before(const struct selection *s, struct slice name, siz
             return true;
     }
     return false;
+}
+
+static bool is_assigned_from(const struct selection *s, struct slice name, size_t start)
+{
+    for (size_t i = start; i < s->assignment_count; i++) {
+        if (slice_equal(s->assignments[i].name, name))
+            return true;
+    }
+    return false;
+}
+
+static void ask_name(struct builder *b, struct slice name)
+{
+    if (!is_assigned_from(b->plan->selection, name, 0))
+        (void)slot_for(b, name);
 }
 
 static void ask_template(struct builder *b, const struct template *t, size_t assignments_before)
@@ -92,10 +120,17 @@ static void ask_names(struct builder *b)
 {
     const struct selection *s = b->plan->selection;
 
-    for (size_t i = 0; i < s->field_count; i++) {
-        if (!is_assigned_before(s, slice_of(s->fields[i]), s->assignment_count))
-            (void)slot_for(b, slice_of(s->fields[i]));
+    for (size_t i = 0; s->schema && i < s->schema->member_count; i++) {
+        struct rule *rule = rule_for(b, s->schema->members[i].name);
+
+        rule->type = s->schema->members[i].type;
+        rule->declared = true;
+        ask_name(b, rule->name);
     }
+    for (size_t i = 0; i < s->field_count; i++)
+        ask_name(b, slice_of(s->fields[i]));
+    if (s->delay_field)
+        ask_name(b, slice_of(s->delay_field));
     for (size_t i = 0; i < s->assignment_count; i++)
         ask_template(b, &s->assignments[i].value, i);
     ask_template(b, s->route, s->assignment_count);
@@ -114,13 +149,50 @@ static void add_nested(struct builder *b, struct slice name, int slot, struct bu
     }
 }
 
-static struct bound_template bind(struct builder *b, const struct template *t)
+/* The type of a field that --set makes applies to what it makes, not to the input. */
+static void add_lookups(struct builder *b, int slot)
 {
-    const struct bound_template bound = {t, arena_alloc(&b->plan->arena, t->count * sizeof(int))};
+    struct plan *plan = b->plan;
+    const struct rule *rule = typed_rule_for(b, BUF_ITEMS(&b->slot_names, struct slice)[slot]);
+    struct typed_slot typed = {rule->type, slot, (uint32_t)BUF_COUNT(&plan->lookups, struct nested), 0};
 
-    for (size_t i = 0; bound.slots && i < t->count; i++)
-        bound.slots[i] = USES(t->segments[i].kind) & USES_FIELDS ? slot_for(b, t->segments[i].text) : NO_SLOT;
+    add_nested(b, rule->name, slot, &plan->lookups);
+    if (!rule->type || is_assigned_from(plan->selection, rule->name, 0))
+        return;
+    typed.lookup_count = (uint32_t)BUF_COUNT(&plan->lookups, struct nested) - typed.first_lookup;
+    BUF_PUSH(&plan->typed, typed);
+    plan->declared_count += rule->declared;
+}
+
+static bool is_typed_time(struct builder *b, struct slice name, size_t assignments_before)
+{
+    const struct type *type = rule_for(b, name)->type;
+
+    return type && (type->kind == TYPE_TIME || type->kind == TYPE_DATE) &&
+           !is_assigned_from(b->plan->selection, name, assignments_before);
+}
+
+static struct bound_template bind(struct builder *b, const struct template *t, size_t assignments_before)
+{
+    struct bound_template bound = {.template = t, .slots = arena_alloc(&b->plan->arena, t->count * sizeof(int))};
+
+    bound.is_typed_time = arena_alloc(&b->plan->arena, t->count * sizeof(bool));
+    for (size_t i = 0; bound.slots && bound.is_typed_time && i < t->count; i++) {
+        const bool is_field = USES(t->segments[i].kind) & USES_FIELDS;
+
+        bound.slots[i] = is_field ? slot_for(b, t->segments[i].text) : NO_SLOT;
+        bound.is_typed_time[i] = is_field && is_typed_time(b, t->segments[i].text, assignments_before);
+    }
     return bound;
+}
+
+/* Gives a slot to a field that is no column unless --fields has made it one. */
+static int set_aside(struct builder *b, const char *name)
+{
+    if (!name)
+        return NO_SLOT;
+    rule_for(b, slice_of(name))->dropped = true;
+    return slot_for(b, slice_of(name));
 }
 
 static void bind_assignments(struct builder *b)
@@ -131,12 +203,14 @@ static void bind_assignments(struct builder *b)
     plan->assignments = arena_alloc(&plan->arena, s->assignment_count * sizeof(*plan->assignments));
     for (size_t i = 0; plan->assignments && i < s->assignment_count; i++) {
         struct bound_assignment *bound = &plan->assignments[i];
-        struct rule *rule = rule_for(b, s->assignments[i].name);
+        struct rule *rule = typed_rule_for(b, s->assignments[i].name);
 
         bound->key = spell_key(rule->name, &plan->arena);
         bound->key.slot = slot_for(b, rule->name);
         bound->key.listed = plan->open && !rule->dropped;
-        bound->value = bind(b, &s->assignments[i].value);
+        bound->key.type = rule->type;
+        bound->value = bind(b, &s->assignments[i].value, i);
+        bound->is_last = !is_assigned_from(s, rule->name, i + 1);
         rule->assigned = true;
         if (!plan->open)
             add_column(b, rule->name);
@@ -150,19 +224,21 @@ static void build(struct builder *b, const struct learnt *learnt)
 
     ask_names(b);
     for (size_t i = 0; i < plan->asked_count; i++)
-        add_nested(b, BUF_ITEMS(&b->slot_names, struct slice)[i], (int)i, &plan->lookups);
+        add_lookups(b, (int)i);
     for (size_t i = 0; i < s->drop_count; i++) {
         rule_for(b, slice_of(s->drops[i]))->dropped = true;
         add_nested(b, slice_of(s->drops[i]), NO_SLOT, &plan->removals);
     }
     for (size_t i = 0; i < s->field_count; i++)
         add_column(b, slice_of(s->fields[i]));
+    plan->delay_slot = set_aside(b, s->delay_field);
+    plan->mark_slot = set_aside(b, s->mark_field);
     for (size_t i = 0; learnt && i < learnt->count; i++) {
         rule_for(b, learnt->names[i])->learnt = true;
         add_column(b, learnt->names[i]);
     }
     bind_assignments(b);
-    plan->route = bind(b, s->route);
+    plan->route = bind(b, s->route, s->assignment_count);
 }
 
 struct plan *plan_new(const struct selection *selection, const struct learnt *learnt)
@@ -178,7 +254,8 @@ struct plan *plan_new(const struct selection *selection, const struct learnt *le
     plan->learnt_count = learnt ? learnt->count : 0;
     plan->sampling = learnt && learnt->sampling;
     plan->open = !learnt && selection->field_count == 0;
-    plan->unchanged = plan->open && selection->drop_count == 0 && selection->assignment_count == 0;
+    plan->unchanged =
+        plan->open && selection->drop_count == 0 && selection->assignment_count == 0 && !selection->schema;
     build(&b, learnt);
 
     plan->slot_names = BUF_ITEMS(&b.slot_names, struct slice);
@@ -186,7 +263,7 @@ struct plan *plan_new(const struct selection *selection, const struct learnt *le
     plan->columns = BUF_ITEMS(&b.columns, struct key);
     plan->column_count = BUF_COUNT(&b.columns, struct key);
     if (plan->arena.failed || b.slot_names.failed || b.columns.failed || plan->lookups.failed ||
-        plan->removals.failed) {
+        plan->removals.failed || plan->typed.failed) {
         plan_release(plan);
         return NULL;
     }
@@ -207,6 +284,7 @@ void plan_release(struct plan *plan)
     free(plan->columns);
     buf_done(&plan->lookups);
     buf_done(&plan->removals);
+    buf_done(&plan->typed);
     map_done(&plan->rules);
     arena_done(&plan->arena);
     free(plan);
@@ -219,6 +297,7 @@ static struct key key_by_rule(const struct plan *plan, const struct rule *rule, 
 
     rule = rule ? rule : &no_rule;
     key.slot = rule->slot;
+    key.type = rule->type;
     /* While sampling, a field that --set replaces is learnt too, so that its column keeps its place. */
     key.listed = !rule->dropped && (plan->open || (plan->learns && !(plan->sampling ? rule->learnt : rule->column)));
     return key;

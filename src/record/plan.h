@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "record/template.h"
 #include "record/timestamp.h"
+#include "record/type.h"
 
 #define COLUMNS_MAX 10000
 #define NO_SLOT (-1)
@@ -28,6 +29,11 @@ struct selection {
     const struct assignment *assignments;
     size_t assignment_count;
     const struct template *route; /* The output's name. */
+    const struct type *schema;    /* A struct, or NULL. */
+    bool decimal_comma;
+    /* Fields that the encoder writes beside the columns, or NULL. Only a few records have the second. */
+    const char *delay_field;
+    const char *mark_field;
     struct time_rules times;
     struct slice worker;
     const struct format_options *format_options;
@@ -37,7 +43,8 @@ struct selection {
 /* A field's name, and what to do with its values. */
 struct key {
     struct slice name;
-    struct slice json; /* As "name": */
+    struct slice json;       /* As "name": */
+    const struct type *type; /* What its values have once they are edited, or NULL. */
     int slot;
     bool listed;
 };
@@ -46,6 +53,7 @@ struct key {
 struct bound_template {
     const struct template *template;
     int *slots;
+    bool *is_typed_time; /* The segment's field is no longer spelled as --time-format says. */
 };
 
 /* A dotted name, seen as `path` inside the map in slot `parent`. */
@@ -58,6 +66,14 @@ struct nested {
 struct bound_assignment {
     struct key key;
     struct bound_template value;
+    bool is_last; /* Of those to this name. */
+};
+
+struct typed_slot {
+    const struct type *type;
+    int slot;
+    uint32_t first_lookup; /* Those that can find it. */
+    uint32_t lookup_count;
 };
 
 struct plan {
@@ -70,13 +86,17 @@ struct plan {
     bool open;      /* Records are written with whatever fields they have. Otherwise, as `columns`. */
     bool learns;    /* The columns came from the records, and a listed field is one that has no column. */
     bool sampling;  /* The columns are still being learnt. */
-    bool unchanged; /* Open, with nothing dropped or set. */
+    bool unchanged; /* Open, with nothing dropped, set or typed. */
     struct key *columns;
     size_t column_count;
     size_t learnt_count;
 
-    struct buf lookups;  /* struct nested */
-    struct buf removals; /* struct nested */
+    struct buf lookups;    /* struct nested */
+    struct buf removals;   /* struct nested */
+    struct buf typed;      /* struct typed_slot: the fields that the schema names, and then members of those. */
+    size_t declared_count; /* How many of them it names. */
+    int delay_slot;
+    int mark_slot;
     struct bound_assignment *assignments;
     struct bound_template route;
 

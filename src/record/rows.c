@@ -1,6 +1,7 @@
 #include "record/rows.h"
 
 #define CELLS_WANTED 1024
+#define TEXT_KEPT MIB
 
 bool rows_use_plan(struct rows *rows, struct plan *plan)
 {
@@ -26,6 +27,7 @@ void rows_clear(struct rows *rows)
     rows->count = 0;
     rows->fields.len = 0;
     arena_reset(&rows->scratch);
+    buf_recycle(&rows->text, TEXT_KEPT);
 }
 
 void rows_forget(struct rows *rows)
@@ -42,6 +44,7 @@ void rows_done(struct rows *rows)
     buf_done(&rows->cells);
     buf_done(&rows->fields);
     arena_done(&rows->scratch);
+    buf_done(&rows->text);
     map_done(&rows->memory.names);
     arena_done(&rows->memory.arena);
 }

@@ -45,6 +45,7 @@ struct rows {
     struct buf cells;  /* struct value: plan->slot_count for each row. */
     struct buf fields; /* struct field: the listed ones, with room after each row's for the plan's assignments. */
     struct arena scratch;
+    struct buf text; /* Working space for decoders. */
     struct decoder_memory memory;
 };
 

@@ -6,6 +6,32 @@ const char not_utf8[] = "this is not UTF-8 text; name its encoding with --input-
 const char half_surrogate[] =
     "a \\u escape is half of a surrogate pair, which UTF-8 cannot hold; mend it, or write jsonl";
 
+struct value value_of_boolean(bool truth)
+{
+    static const char words[2][sizeof("false") + BUF_SLACK] = {"false", "true"};
+
+    return value_of(VALUE_BOOLEAN, slice_of(words[truth]));
+}
+
+struct value value_of_special_float(bool is_nan, bool negative)
+{
+    static const char words[2][sizeof("-Infinity") + BUF_SLACK] = {"-Infinity", "-NaN"};
+
+    return value_of(VALUE_TEXT, slice_of(words[is_nan] + !negative));
+}
+
+struct value value_of_base64(struct slice bytes, struct buf *text, struct arena *scratch)
+{
+    const size_t start = text->len;
+
+    buf_add_base64(text, bytes);
+    scratch->failed |= text->failed;
+
+    const struct slice copy = arena_copy(scratch, slice_from(buf_slice(text), start));
+    text->len = start;
+    return value_of(VALUE_TEXT, copy);
+}
+
 struct value value_from_json(struct slice json)
 {
     switch (json.ptr[0]) {

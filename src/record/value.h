@@ -36,6 +36,12 @@ static inline bool value_is_absent(struct value v)
     return v.kind <= VALUE_NULL;
 }
 
+/* Constants, with slack after them. */
+struct value value_of_boolean(bool truth);
+struct value value_of_special_float(bool is_nan, bool negative);
+/* Bytes as base64 text in the arena. `text` is working space. */
+struct value value_of_base64(struct slice bytes, struct buf *text, struct arena *scratch);
+
 /* From one checked JSON value. */
 struct value value_from_json(struct slice json);
 
