@@ -116,6 +116,13 @@ static const struct option_row options[] = {
      .help = "Add or replace a field. May be repeated."},
     {OPTION("path-pattern", path_pattern, OPTION_TEXT, "REGEX"), .shapes_output = true,
      .help = "Add the named groups of the input's path as fields."},
+    {OPTION("schema", schema, OPTION_TEXTS, "NAME:TYPE,..."), .shapes_output = true,
+     .help = "Give fields types, such as int32, float64, decimal(10,2), boolean, time, text or list<text>. A value "
+             "that does not fit is rejected."},
+    {OPTION("infer", infer, OPTION_SWITCH, NULL), .input_formats = TABLES, .shapes_output = true,
+     .help = "Read cells as numbers and booleans where their text would not change."},
+    {OPTION("decimal-comma", decimal_comma, OPTION_SWITCH, NULL), .shapes_output = true,
+     .help = "Text that --schema reads as a number has a comma for its point."},
     {OPTION("time-format", time_format, OPTION_TEXT, "FORMAT"), .shapes_output = true,
      .help =
          "How times are spelled, such as %d/%m/%Y %H:%M. RFC 3339, its common variants and epoch numbers need none."},

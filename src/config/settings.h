@@ -90,6 +90,9 @@ struct settings {
     struct text_list fields;
     struct text_list drop;
     struct text_list set;
+    struct text_list schema;
+    uint64_t infer;
+    uint64_t decimal_comma;
     const char *time_format;
     const char *time_zone;
     const char *worker;

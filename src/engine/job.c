@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "record/schema.h"
+
 #define MEMORY_DEFAULT (256 * MIB)
 #define MAX_RECORD_DEFAULT (16 * MIB)
 /* A record is held several times on its way: as read, unescaped, encoded and compressed. */
@@ -100,11 +102,15 @@ static int refuse_unused(const struct job *job, struct error *err)
 {
     const struct settings *s = job->settings;
     const unsigned uses = placeholders_used(job);
+    const struct type *schema = job->selection.schema;
 
-    if ((s->time_format || s->time_zone) && !(uses & USES(PLACE_FIELD_TIME)))
+    if (s->decimal_comma && !schema)
+        return error_usage(err, "--decimal-comma is for typed numbers; give their types with --schema");
+    if ((s->time_format || s->time_zone) && !(uses & USES(PLACE_FIELD_TIME)) && !schema_uses(schema, TYPE_TIME) &&
+        !(schema_uses(schema, TYPE_DATE) && !s->time_zone))
         return error_usage(err,
-                           "--%s is for fields that are read as times, and none is; use one as in {.ts:%%F}, or set "
-                           "TZ for {localtime:%%F}",
+                           "--%s is for fields that are read as times, and none is; use one as in {.ts:%%F} or "
+                           "--schema ts:time, or set TZ for {localtime:%%F}",
                            s->time_format ? "time-format" : "time-zone");
     if (s->worker && !(uses & USES(PLACE_WORKER)))
         return error_usage(err, "--worker is the value of {worker}, which no template has; add it to one");
@@ -121,6 +127,11 @@ static int settle_selection(struct job *job, struct error *err)
         (s->worker && check_text("worker", s->worker, err) < 0) || parse_assignments(job, err) < 0 ||
         (s->time_zone && zone_open(s->time_zone, &job->zone, err) < 0))
         return error_code(err);
+    if (s->schema.count > 0 &&
+        (check_names("schema", &s->schema, err) < 0 ||
+         schema_parse(s->schema.items, s->schema.count, &job->arena, &job->selection.schema, err) < 0))
+        return error_code(err);
+    job->selection.decimal_comma = s->decimal_comma;
     if (!s->worker && (placeholders_used(job) & USES(PLACE_WORKER)))
         (void)gethostname(host, sizeof(host) - 1);
     job->selection.fields = s->fields.items;

@@ -144,6 +144,8 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
         rows->context = batch->context;
         decoder->decode(&input->preamble, &batch->rest, rows);
         batch->context = rows->context;
+        if (t->job->settings->infer)
+            rows_infer(rows);
         rows_edit(rows, &w->expander, &batch->origin, &w->text);
         if (rows_failed(rows))
             return;
