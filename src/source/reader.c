@@ -435,6 +435,8 @@ static int end_input(struct reader *r, struct block *block, struct error *err)
     const char *problem =
         decoder->check_end ? decoder->check_end(&r->input->preamble, r->cut.context, unread(r)) : NULL;
 
+    if (problem && r->input->format->is_binary)
+        return error_set(err, -EILSEQ, "at byte %ju: %s", r->position.offset, problem);
     if (problem && r->position.unended == UNENDED_NOTHING)
         return error_set(err, -EILSEQ, "after line %ju: %s", r->position.lines, problem);
     return unread(r).len > 0 ? emit_unended(r, block) : SOURCE_ENDED;
@@ -467,6 +469,13 @@ static int next_records(struct reader *r, struct demand demand, struct block *bl
         if (window == r->config->max_record + 1 && unread(r).ptr[window - 1] == '\r') {
             window_max = MAX(window_max, window + 1); /* For the LF of a CRLF. */
         } else if (window == window_max) {
+            const struct decoder *decoder = format_decoder(r->input->format);
+
+            /* Nothing shows where the next binary record begins, so there is no way past one that is too long. */
+            if (r->input->format->is_binary && decoder->check_end)
+                return error_set(
+                    err, -EILSEQ, "at byte %ju: %s", r->position.offset,
+                    decoder->check_end(&r->input->preamble, r->cut.context, (struct slice){unread(r).ptr, window}));
             r->in_oversize = true;
             return next_oversize(r, demand, block, err);
         }
