@@ -40,6 +40,17 @@ enum order {
     ORDER_OLDEST
 };
 
+enum punctuation {
+    PUNCTUATION_NONE,
+    PUNCTUATION_ADD,
+    PUNCTUATION_KEEP
+};
+enum input_punctuation {
+    INPUT_PUNCTUATION_NONE,
+    INPUT_PUNCTUATION_KEEP,
+    INPUT_PUNCTUATION_SKIP
+};
+
 #define OPTIONS_MAX 128
 
 /* An option that was not given is NULL, empty or 0, unless its row has a preset. Durations are in milliseconds. */
@@ -107,6 +118,10 @@ struct settings {
     uint64_t max_record;
     uint64_t threads;
     const char *state;
+    const char *delay;
+    const char *input_delay;
+    uint64_t punctuation;
+    uint64_t input_punctuation;
 
     bool given[OPTIONS_MAX];
     struct arena texts;

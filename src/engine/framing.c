@@ -58,7 +58,13 @@ void framing_add_footer(const void *context, uint64_t records, struct buf *out)
 
 bool framing_has_footer(const struct job *job)
 {
-    return job->settings->footer || format_encoder(job->format)->add_footer;
+    const struct encoder *encoder = format_encoder(job->format);
+    AUTO_BUF sample = {0};
+
+    /* Some formats have one only with certain options. */
+    if (encoder->add_footer)
+        encoder->add_footer(&job->format_options, 0, &sample);
+    return job->settings->footer || sample.len > 0 || sample.failed;
 }
 
 void framing_convert(const struct job *job, struct converter *converter, struct rows *rows, size_t start,

@@ -62,7 +62,9 @@ int job_open_formats(struct job *job, struct error *err)
         return error_usage(err, "--input-quote takes one byte, or none");
     job->format_options.multiline = joins ? &job->multiline : NULL;
     job->format_options.pattern = job->pattern;
-    return 0;
+    job->format_options.schema = job->selection.schema;
+    return format_settle(job->source.format, job->format ? job->format : job->source.format, &job->selection,
+                         &job->arena, err);
 }
 
 int job_check_format_options(const struct job *job, const struct format *format, enum format_use use, struct error *err)

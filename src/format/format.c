@@ -1,6 +1,7 @@
 #include "format/format.h"
 
 #include "codec/codec.h"
+#include "format/streams/streams.h"
 
 #define CODERS(name) .decoders = SIMD_TABLE(name##_decoder), .encoders = SIMD_TABLE(name##_encoder)
 
@@ -24,6 +25,11 @@ static const struct format formats[] = {
     {.name = "logfmt", .extensions = "logfmt", .decoders = SIMD_TABLE(logfmt_decoder)},
     {.name = "cri", .reads_lines = true, .has_pieces = true, .decoders = SIMD_TABLE(cri_decoder)},
     {.name = "docker", .reads_lines = true, .has_pieces = true, .decoders = SIMD_TABLE(docker_decoder)},
+    {.name = "streams-csv", .is_table = true, CODERS(streams_csv)},
+    {.name = "streams-txt", .is_table = true, CODERS(streams_txt)},
+    {.name = "streams-bin", .is_table = true, .is_binary = true, CODERS(streams_bin)},
+    {.name = "streams-line", .encoders = SIMD_TABLE(streams_line_encoder)},
+    {.name = "streams-block", .is_binary = true, .encoders = SIMD_TABLE(streams_block_encoder)},
 };
 
 static const char unsupported[] = "json xml parquet avro orc xlsx xls bz2 xz lz4 zip tar tgz";
@@ -84,6 +90,12 @@ int format_by_name(const char *name, enum format_use use, const struct format **
     }
     return error_usage(err, "--%sformat needs one of %s, not \"%s\"", use == FORMAT_READ ? "input-" : "",
                        buf_text(&known), name);
+}
+
+int format_settle(const struct format *input, const struct format *output, struct selection *selection,
+                  struct arena *arena, struct error *err)
+{
+    return streams_settle(input, output, selection, arena, err);
 }
 
 /* Takes the last extension off, or returns an empty slice. */

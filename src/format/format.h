@@ -16,6 +16,7 @@ struct format_options {
     const struct multiline *multiline; /* Or NULL. */
     const struct regex *pattern;       /* Or NULL. */
     bool copies_bytes;                 /* The output does not need to know whether they are text. */
+    const struct type *schema;         /* Or NULL. */
 };
 
 /* What the start of an input says about the rest, such as a CSV header. It is stored with the input's position. */
@@ -60,6 +61,8 @@ struct encoder {
     /* These two may be NULL. */
     void (*add_header)(const struct plan *plan, struct buf *out);
     void (*add_footer)(const struct format_options *options, uint64_t records, struct buf *out);
+    /* May be NULL. Appends what ends a group of records, such as a window. */
+    void (*add_mark)(const struct format_options *options, struct buf *out);
     /* Each record begins with this many bytes that part it from the one before. The first of a file loses them. */
     size_t separator_len;
     /* Appends each row that has no problem and sets its end, or rejects it. */
@@ -102,6 +105,10 @@ enum format_use {
 int format_by_name(const char *name, enum format_use use, const struct format **ret, struct error *err);
 /* `names` has spaces between them. */
 bool format_is_among(const struct format *format, const char *names);
+
+/* Lets the formats check their options, and choose columns. Either may be NULL, if it is not known yet. */
+int format_settle(const struct format *input, const struct format *output, struct selection *selection,
+                  struct arena *arena, struct error *err);
 
 /* What a file's name says. It is read in any letter case, and through rotation suffixes such as .1 and -20270102. */
 struct name_parts {
