@@ -163,6 +163,7 @@ def test_a_killed_run_resumes(tmp_path, source, to):
         with subprocess.Popen([*command, "--rate", "500", "--commit-interval", "5ms"], cwd=tmp_path) as process:
             time.sleep(0.3)
             process.kill()
+    assert not (tmp_path / "out/all").exists()
     subprocess.run(command, cwd=tmp_path, check=True)
     assert (tmp_path / "out/all").read_bytes() == land(data, source, to, *options)
 
@@ -296,6 +297,7 @@ def test_a_bin_item_past_the_limit_stops_the_input():
     ("source", "to", "options", "cause"),
     [
         ("streams-csv", "jsonl", [], "--schema"),
+        ("streams-bin", "jsonl", ["--schema", "a:int8", "--input-encoding", "latin1"], "is for text"),
         ("jsonl", "streams-bin", [], "--schema"),
         ("jsonl", "streams-bin", ["--schema", "a:int8", "--set", "b=1"], "the type of b"),
         ("jsonl", "streams-block", ["--fields", "a"], "a:bytes"),

@@ -28,6 +28,9 @@ static int settle_input(const struct format *input, const struct selection *sele
                    : 0;
     if (!schema)
         return error_usage(err, "%s does not hold its types; give them with --schema", input->name);
+    if (input->is_binary && (s->input_encoding || s->skip_rows))
+        return error_usage(err, "--%s is for text, and %s is not; remove it",
+                           s->skip_rows ? "skip-rows" : "input-encoding", input->name);
     if (s->input_delay && schema_find(schema, slice_of(s->input_delay)))
         return error_usage(err, "--input-delay %s is also an attribute; choose another name", s->input_delay);
     return 0;
