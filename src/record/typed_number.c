@@ -2,6 +2,7 @@
 #include "record/typed.h"
 
 #define INTEGER_DIGITS_MAX 20
+#define MINUS_SIGN "\u2212"
 
 static const char not_a_number[] = "it is not a number; correct it, or give it another type in --schema";
 static const char decimal_comma[] = "it has a decimal comma; read it with --decimal-comma";
@@ -14,6 +15,8 @@ static const char unclear_point[] =
     "its point may be a thousands separator; remove it, or give it a type with a fraction in --schema";
 static const char with_unit[] =
     "it has a unit, a currency or other text beside the number; remove that, or give it the type text in --schema";
+
+static const char odd_sign[] = "its sign is brackets or a minus at the end; put a minus before the digits";
 
 /* The length of a mark that people put between digits, or 0. The longer ones are kinds of space and apostrophe. */
 static size_t mark_length(struct slice text)
@@ -51,8 +54,11 @@ static const char *explain(struct slice text)
         if (is_digit(rest.ptr[i]))
             return not_a_number;
     }
-    if (first.len == 0)
+    /* A spreadsheet's errors begin with #, as in #DIV/0!. */
+    if (first.len == 0 || text.ptr[0] == '#')
         return not_a_number;
+    if (slice_equal(rest, SLICE("-")) || (text.ptr[0] == '(' && slice_equal(rest, SLICE(")"))))
+        return odd_sign;
     if (has_prefix || (rest.len > 0 && !has_exponent))
         return with_unit;
     if (marks == 1 && mark == ',')
@@ -141,6 +147,11 @@ const char *typed_number(struct typing *t, const struct type *type, struct value
 
     if (!is_text && value->kind != VALUE_NUMBER)
         return not_a_number;
+    if (slice_starts_with(text, SLICE(MINUS_SIGN))) {
+        text = arena_copy(t->scratch, slice_from(text, strlen(MINUS_SIGN) - 1));
+        if (text.len > 0)
+            *(char *)text.ptr = '-';
+    }
     if (is_text && t->decimal_comma) {
         if (memchr(text.ptr, '.', text.len))
             return decimal_point;

@@ -73,7 +73,10 @@ const char *typed_time(struct typing *t, const struct type *type, struct value *
     if (problem || (!t->times.format && is_canonical(type, value_bytes(*value), stamp)))
         return problem;
     if (type->kind == TYPE_DATE && (stamp.seconds % DAY_SECONDS != 0 || stamp.nanos != 0))
-        return "it has a time of day, which a date would lose; give it the type time in --schema";
+        return digits_read(value_bytes(*value), &(struct digits){0})
+                   ? "a number counts seconds since 1970, not a spreadsheet's days, and this is no midnight; save it "
+                     "as a date"
+                   : "it has a time of day, which a date would lose; give it the type time in --schema";
 
     char *text = arena_alloc(t->scratch, STAMP_TEXT_MAX);
     if (text) {
