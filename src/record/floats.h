@@ -39,16 +39,17 @@ struct decimal_float {
 
 struct decimal_limits {
     int digits;
-    int exponent_bits;
+    unsigned exponent_bits;
+    unsigned coefficient_bits;
     int exponent_min; /* Of the coefficient's last digit. */
     int exponent_max;
 };
 
 static inline struct decimal_limits decimal_limits_of(unsigned size)
 {
-    return size == 4   ? (struct decimal_limits){7, 8, -101, 90}
-           : size == 8 ? (struct decimal_limits){16, 10, -398, 369}
-                       : (struct decimal_limits){34, 14, -6176, 6111};
+    return size == 4   ? (struct decimal_limits){7, 8, 23, -101, 90}
+           : size == 8 ? (struct decimal_limits){16, 10, 53, -398, 369}
+                       : (struct decimal_limits){34, 14, 113, -6176, 6111};
 }
 
 /* Returns false unless it is exact. Keeps as many trailing zeros as there is room for. */

@@ -13,7 +13,7 @@ static uint128 low_bits(uint128 number, unsigned count)
 bool bin_store_decimal(char *to, struct slice text, unsigned size)
 {
     const struct decimal_limits limits = decimal_limits_of(size);
-    const unsigned sign_at = 8 * size - 1, exponent_at = sign_at - (unsigned)limits.exponent_bits;
+    const unsigned exponent_at = limits.coefficient_bits, sign_at = exponent_at + limits.exponent_bits;
     uint128 bits = (uint128)(text.ptr[0] == '-') << sign_at;
     struct decimal_float number;
     struct digits d;
@@ -38,7 +38,7 @@ bool bin_store_decimal(char *to, struct slice text, unsigned size)
 struct value bin_read_decimal(const char *from, unsigned size, struct arena *scratch)
 {
     const struct decimal_limits limits = decimal_limits_of(size);
-    const unsigned sign_at = 8 * size - 1, exponent_at = sign_at - (unsigned)limits.exponent_bits;
+    const unsigned exponent_at = limits.coefficient_bits, sign_at = exponent_at + limits.exponent_bits;
     char *text = arena_alloc(scratch, FLOAT_TEXT_MAX);
     uint128 bits = 0;
 
@@ -54,7 +54,7 @@ struct value bin_read_decimal(const char *from, unsigned size, struct arena *scr
     const unsigned shift = is_large ? exponent_at - 2 : exponent_at;
     const struct decimal_float number = {
         (uint128)is_large << exponent_at | low_bits(bits, shift),
-        (int)low_bits(bits >> shift, (unsigned)limits.exponent_bits) + limits.exponent_min,
+        (int)low_bits(bits >> shift, limits.exponent_bits) + limits.exponent_min,
     };
     return value_of(VALUE_NUMBER, slice_between(text, decimal_float_put(text, number, negative)));
 }
