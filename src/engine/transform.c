@@ -28,7 +28,7 @@ void batch_start(struct batch *batch)
     batch->context = block->context;
     batch->is_refused = false;
     batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr, block->offset, block->line,
-                                    block->input->preamble.line_end};
+                                    block->input->preamble.line_end, 0};
 }
 
 void batch_recycle(struct batch *batch)
@@ -144,6 +144,8 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
         rows->context = batch->context;
         decoder->decode(&input->preamble, &batch->rest, rows);
         batch->context = rows->context;
+        if (t->job->settings->infer)
+            rows_infer(rows);
         rows_edit(rows, &w->expander, &batch->origin, &w->text);
         if (rows_failed(rows))
             return;
