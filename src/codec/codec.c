@@ -1,6 +1,19 @@
 #include "codec/codec.h"
 
-static const struct codec *const codecs[] = {&codec_gzip, &codec_zstd};
+static const struct codec *const codecs[] = {&codec_gzip, &codec_zstd,  &codec_lz4,
+                                             &codec_xz,   &codec_bzip2, &codec_zlib};
+
+const char codec_damaged[] = "the data is damaged";
+const char codec_wrong_checksum[] = "the checksum is wrong";
+const char codec_needs_memory[] = "its window needs a larger --memory";
+const char codec_out_of_memory[] = "memory has run out";
+
+bool codec_skip_padding(struct codec_stream *stream)
+{
+    while (stream->in.len > 0 && stream->in.ptr[0] == '\0')
+        stream->in = slice_from(stream->in, 1);
+    return stream->in.len > 0;
+}
 
 const struct codec *codec_at(size_t index)
 {

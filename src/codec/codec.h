@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/error.h"
+#include "base/library.h"
 
 /* What a closing needs to know of the pieces before it. It is stored with each commit. */
 struct codec_sum {
@@ -28,11 +28,15 @@ struct codec {
     const char *name;
     const char *extension;
     bool (*recognises)(struct slice first_bytes);
+    /* Or NULL. Making a compressor or a decompressor loads it, but only library_load() can say why that failed. */
+    struct library *library;
 
     int level_max;
     int level_default;
     size_t piece_size; /* Large enough that independent pieces cost little space. */
     struct slice opening;
+    /* The most that one compressor holds, whatever the size of its pieces, and not counting them. */
+    size_t (*compressor_memory)(int level);
     /* A compressor belongs to one thread. Returns NULL when memory has run out. */
     void *(*compressor_new)(int level);
     /* Appends one piece, and describes it in *ret_sum. */
@@ -53,6 +57,19 @@ struct codec {
 
 extern const struct codec codec_gzip;
 extern const struct codec codec_zstd;
+extern const struct codec codec_lz4;
+extern const struct codec codec_xz;
+extern const struct codec codec_bzip2;
+extern const struct codec codec_zlib;
+
+/* What decompress() finds wrong. */
+extern const char codec_damaged[];
+extern const char codec_wrong_checksum[];
+extern const char codec_needs_memory[];
+extern const char codec_out_of_memory[];
+
+/* Skips the zeros with which tapes and some archivers pad a member. Returns whether any input is left. */
+bool codec_skip_padding(struct codec_stream *stream);
 
 /* Returns NULL past the last. */
 const struct codec *codec_at(size_t index);

@@ -4,12 +4,21 @@
 
 #include "codec/codec.h"
 
+/* Twice the usual piece. Without it, one long record would make the tables of the high levels five times as large. */
+#define WINDOW_LOG 20
+
 static bool recognises(struct slice first_bytes)
 {
     const bool skippable_frame = first_bytes.len >= 4 && (first_bytes.ptr[0] & 0xf0) == 0x50 &&
                                  slice_starts_with(slice_from(first_bytes, 1), SLICE("\x2a\x4d\x18"));
 
     return skippable_frame || slice_starts_with(first_bytes, SLICE("\x28\xb5\x2f\xfd"));
+}
+
+/* Measured, since the library's own estimate is not part of its stable interface. */
+static size_t compressor_memory(int level)
+{
+    return (size_t)(level <= 2 ? 1 : level <= 6 ? 4 : level <= 8 ? 7 : level <= 12 ? 13 : 18) * MIB;
 }
 
 static void *compressor_new(int level)
@@ -19,6 +28,8 @@ static void *compressor_new(int level)
     if (context) {
         (void)ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
         (void)ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+        if (level > 2)
+            (void)ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
     }
     return context;
 }
@@ -63,9 +74,9 @@ static const char *decompress(void *decompressor, struct codec_stream *stream)
     const size_t result = ZSTD_decompressStream(decompressor, &out, &in);
 
     if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
-        return "its window needs a larger --memory";
+        return codec_needs_memory;
     if (ZSTD_isError(result))
-        return "the data is damaged";
+        return codec_damaged;
     if (in.pos > 0 || out.pos > stream->out_len)
         stream->between_members = result == 0;
     stream->in = slice_from(stream->in, in.pos);
@@ -80,6 +91,7 @@ const struct codec codec_zstd = {
     .level_max = 19,
     .level_default = 1,
     .piece_size = 512 * KIB,
+    .compressor_memory = compressor_memory,
     .compressor_new = compressor_new,
     .compress = compress_piece,
     .compressor_free = compressor_free,
