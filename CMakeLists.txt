@@ -25,7 +25,7 @@ pkg_check_modules(libraries REQUIRED IMPORTED_TARGET sqlite3 libzstd libisal zli
 
 add_library(common INTERFACE)
 target_include_directories(common INTERFACE include src)
-target_link_libraries(common INTERFACE PkgConfig::libraries Threads::Threads)
+target_link_libraries(common INTERFACE PkgConfig::libraries Threads::Threads ${CMAKE_DL_LIBS})
 if(TAILRACE_SANITIZE)
   target_compile_options(common INTERFACE
     -fsanitize=${TAILRACE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

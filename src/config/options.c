@@ -18,9 +18,10 @@ static const struct option_row options[] = {
     {OPTION("format", format, OPTION_TEXT, "FORMAT"),
      .help = "The output's format. By default its extension decides, and an unknown one means the input's."},
     {OPTION("compress", compress, OPTION_TEXT, "CODEC"),
-     .help = "gzip, zstd or none. By default the output's extension decides."},
+     .help = "gzip, zstd, lz4, xz, bzip2, zlib or none. By default the output's extension decides."},
     {OPTION("level", level, OPTION_NUMBER, "N"), .min = 1, .max = 99,
-     .help = "The compression level: 1 to 9 for gzip, 1 to 19 for zstd. The default is 1, the fastest."},
+     .help = "The compression level: 1 to 19 for zstd, 1 to 12 for lz4, and 1 to 9 for the others. The default is 1, "
+             "the fastest, but 9 for bzip2."},
     {OPTION("if-exists", if_exists, OPTION_CHOICE, "fail|number|overwrite"),
      .help = "What to do when a name is taken. The default is number for a name with placeholders but no {id}, and "
              "otherwise fail."},

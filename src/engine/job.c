@@ -22,18 +22,20 @@ static unsigned core_count(void)
 static int settle_resources(struct job *job, struct error *err)
 {
     const struct settings *s = job->settings;
-    const uint64_t needed = MAX(s->max_record * MEMORY_PER_RECORD_BYTE, s->threads * MEMORY_PER_THREAD_MIN);
+    const size_t per_thread = MEMORY_PER_THREAD_MIN + (job->codec ? job->codec->compressor_memory(job->level) : 0);
+    const uint64_t needed = MAX(s->max_record * MEMORY_PER_RECORD_BYTE, s->threads * per_thread);
     const size_t memory = s->memory ? s->memory : MAX(MEMORY_DEFAULT, needed);
     const char *block_size = getenv("TAILRACE_BLOCK_SIZE");
     const size_t asked_size = block_size ? strtoul(block_size, NULL, 10) : 0;
 
     if (memory < needed)
         return error_usage(err, "--memory is too small for this --%s; raise it to %juM",
-                           needed == s->threads * MEMORY_PER_THREAD_MIN ? "threads" : "max-record",
-                           (needed + MIB - 1) / MIB);
+                           needed == s->threads * per_thread ? "threads" : "max-record", (needed + MIB - 1) / MIB);
     job->source.memory = memory;
     job->source.max_record = s->max_record ? s->max_record : MIN(MAX_RECORD_DEFAULT, memory / MEMORY_PER_RECORD_BYTE);
-    job->threads = (unsigned)(s->threads ? s->threads : MIN(core_count(), memory / MEMORY_PER_THREAD));
+
+    const size_t affordable = MAX(memory / MAX(MEMORY_PER_THREAD, 2 * per_thread), 1);
+    job->threads = (unsigned)(s->threads ? s->threads : MIN(core_count(), affordable));
     job->block_size = asked_size > 0 ? MIN(asked_size, MIB) : BLOCK_SIZE;
     return 0;
 }

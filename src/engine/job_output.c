@@ -88,7 +88,7 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
     if (job->codec && (int)s->level > job->codec->level_max)
         return error_usage(err, "--level for %s goes from 1 to %d", job->codec->name, job->codec->level_max);
     job->level = s->level ? (int)s->level : job->codec ? job->codec->level_default : 0;
-    return 0;
+    return job->codec ? library_load(job->codec->library, err) : 0;
 }
 
 static int settle_naming(struct job *job, struct error *err)

@@ -11,7 +11,7 @@ static const struct format formats[] = {
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
 };
 
-static const char unsupported[] = "json xml parquet avro orc xlsx xls bz2 xz lz4 zip tar tgz";
+static const char unsupported[] = "json xml parquet avro orc xlsx xls zip tar tgz";
 
 const struct format *format_default(void)
 {

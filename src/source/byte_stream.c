@@ -33,11 +33,7 @@ static const char *foreign_container(struct slice first)
         const char *magic;
         size_t len;
     } containers[] = {
-        {"xz",
-         "\xfd"
-         "7zXZ",
-         6},
-        {"lz4", "\x04\x22\x4d\x18", 4},
+        {"legacy lz4", "\x02\x21\x4c\x18", 4},
         {"zip", "PK\x03\x04", 4},
         {"Parquet", "PAR1\x15", 5},
     };
@@ -46,8 +42,7 @@ static const char *foreign_container(struct slice first)
         if (slice_starts_with(first, (struct slice){containers[i].magic, containers[i].len}))
             return containers[i].name;
     }
-    return first.len >= 10 && memcmp(first.ptr, "BZh", 3) == 0 && memcmp(first.ptr + 4, "1AY&SY", 6) == 0 ? "bzip2"
-                                                                                                          : NULL;
+    return NULL;
 }
 
 /* Returns 1 once the codec is known. No magic number holds a newline, so a short first line need not wait. */
@@ -68,6 +63,8 @@ static int sniff(struct byte_stream *s, struct error *err)
                          foreign);
     s->sniffed = true;
     s->codec = codec_by_magic(buf_slice(&s->stored));
+    if (s->codec && library_load(s->codec->library, err) < 0)
+        return error_code(err);
     s->decompressor = s->codec ? s->codec->decompressor_new(s->memory) : NULL;
     return s->codec && !s->decompressor ? error_memory(err) : 1;
 }
@@ -82,8 +79,8 @@ static ssize_t decompress(struct byte_stream *s, char *to, size_t len, struct er
         const size_t offered = step.in.len;
         const char *problem = s->codec->decompress(s->decompressor, &step);
         if (problem)
-            return error_set(err, -EILSEQ, "cannot read it as %s: %s; replace it with a sound copy", s->codec->name,
-                             problem);
+            return error_set(err, -EILSEQ, "cannot read it as %s: %s; %s", s->codec->name, problem,
+                             problem == codec_needs_memory ? "raise that" : "replace it with a sound copy");
         s->stored_used += offered - step.in.len;
         s->between_members = step.between_members;
         if (step.out_len > 0)
