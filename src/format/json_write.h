@@ -67,11 +67,12 @@ ALWAYS_INLINE void json_add_row(const struct rows *rows, struct row *row, struct
     const size_t start = into->len;
 
     if (row->is_json && (plan->unchanged || (row->is_bare && plan->open && plan->selection->assignment_count == 0))) {
-        char *to = buf_reserve(into, row->raw.len + 1);
+        const struct slice json = row->json ? *row->json : row->raw;
+        char *to = buf_reserve(into, json.len + 1);
 
         if (to) {
-            *copy_chunks(to, row->raw) = '\n';
-            into->len += row->raw.len + 1;
+            *copy_chunks(to, json) = '\n';
+            into->len += json.len + 1;
         }
         return;
     }

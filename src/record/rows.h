@@ -19,6 +19,7 @@ struct row {
     struct slice raw;    /* As it was read, without its line end. */
     const char *problem; /* A constant "cause; remedy". A row that has one is rejected, and later steps skip it. */
     const struct slice *problem_field;
+    const struct slice *json; /* With is_json, and if `raw` is not fit to be copied: the same value on one line. */
     uint32_t first_field;
     uint32_t field_count;
     uint32_t context; /* The decoder's, just before `raw`. */
