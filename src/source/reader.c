@@ -252,7 +252,7 @@ static int next_oversize(struct reader *r, struct demand demand, struct block *b
     r->in_oversize = r->oversize_announced = end == 0 && len > 0;
     r->position.unended = len == 0 ? UNENDED_OVERSIZE : UNENDED_NOTHING;
     emit(r, r->in_oversize ? BLOCK_OVERSIZE_MORE : BLOCK_OVERSIZE_LAST, len, block);
-    if (end > 0)
+    if (end > 0 && (block->data.ptr[end - 1] == '\n' || block->data.ptr[end - 1] == '\r'))
         block->data.len -= end > 1 && block->data.ptr[end - 2] == '\r' && block->data.ptr[end - 1] == '\n' ? 2 : 1;
     return SOURCE_BLOCK;
 }
