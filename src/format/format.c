@@ -1,17 +1,19 @@
 #include "format/format.h"
 
 #include "codec/codec.h"
+#include "format/json/json.h"
 
 #define CODERS(name) .decoders = SIMD_TABLE(name##_decoder), .encoders = SIMD_TABLE(name##_encoder)
 
 static const struct format formats[] = {
     {.name = "lines", .extensions = "log txt", .only_field = "message", .is_plain_lines = true, CODERS(lines)},
     {.name = "jsonl", .extensions = "jsonl ndjson ldjson", .copies_json = true, CODERS(jsonl)},
+    {.name = "json", .extensions = "json", .copies_json = true, CODERS(json)},
     {.name = "csv", .extensions = "csv", .is_table = true, CODERS(csv)},
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
 };
 
-static const char unsupported[] = "json xml parquet avro orc xlsx xls zip tar tgz";
+static const char unsupported[] = "xml parquet avro orc xlsx xls zip tar tgz";
 
 const struct format *format_default(void)
 {

@@ -1,24 +1,13 @@
 /* JSON Lines: one JSON value on each line. Blank lines are not records. */
+#include "format/json/json.h"
 #include "format/json_read.h"
 #include "format/json_write.h"
 #include "format/line_cut.h"
 
 static int begin(struct beginning *b, struct preamble *ret, struct error *err)
 {
-    const char *lf = memchr(b->data.ptr, '\n', b->data.len);
-
     (void)ret;
-    if (!lf)
-        return b->complete || b->data.len > CHUNK ? 0 : -EAGAIN;
-
-    const struct slice first = slice_trim(line_before(b->data.ptr, lf));
-    if (slice_equal(first, SLICE("[")) || slice_equal(first, SLICE("{")))
-        return error_set(
-            err, -EILSEQ,
-            "line 1: this JSON is spread over several lines, and jsonl needs one record on each; convert it "
-            "with jq -c '%s'",
-            first.ptr[0] == '[' ? ".[]" : ".");
-    return 0;
+    return json_refuse_document(b, err);
 }
 
 /* Names the likely cause. `end` is that of a whole value at the start of the line, if there is one. */
@@ -35,7 +24,7 @@ static const char *explain(struct slice line, const char *end)
         (before_last.len > 0 && before_last.ptr[before_last.len - 1] == ',' && strchr("]}", text.ptr[text.len - 1])))
         return "JSON allows no trailing comma; remove it";
     if (end && (text.ptr[0] == '{' || text.ptr[0] == '['))
-        return "more text follows the JSON value; put each record on a line of its own";
+        return "more text follows the JSON value; put each record on a line of its own, or use --input-format json";
     return json_invalid;
 }
 
