@@ -8,7 +8,8 @@ static const struct option_row options[] = {
     {OPTION("input", inputs, OPTION_TEXTS, "INPUT"), .section = "Input",
      .help = "A file, a folder, a glob, or - for standard input, which is the default."},
     {OPTION("input-format", input_format, OPTION_TEXT, "FORMAT"), .shapes_output = true,
-     .help = "lines, jsonl, csv or tsv. By default each file's extension decides, and an unknown one means lines."},
+     .help = "lines, jsonl, json, csv, tsv or xml. By default each file's extension decides, and an unknown one means "
+             "lines."},
     {OPTION("on-error", on_error, OPTION_CHOICE, "reject|fail"), .preset = "reject",
      .help = "Whether a bad record goes to ROOT/_rejects/ or stops the run."},
     {OPTION("rate", rate, OPTION_NUMBER, "N"), .min = 1, .help = "Read at most N records a second, spread evenly."},
@@ -37,6 +38,15 @@ static const struct option_row options[] = {
          "How times are spelled, such as %d/%m/%Y %H:%M. RFC 3339, its common variants and epoch numbers need none."},
     {OPTION("time-zone", time_zone, OPTION_TEXT, "ZONE"), .shapes_output = true,
      .help = "The zone, such as Europe/Berlin, of times that name no offset and of {.field:%H}. The default is UTC."},
+
+    {OPTION("xml-record", xml_record, OPTION_TEXT, "NAME"), .section = "XML", .shapes_output = true,
+     .help = "The element of a record. By default each child of the root is read, and written as record."},
+    {OPTION("xml-input-record", xml_input_record, OPTION_TEXT, "NAME"), .shapes_output = true,
+     .help = "The element to read, if it is not the one to write. * means each child of the root."},
+    {OPTION("xml-root", xml_root, OPTION_TEXT, "NAME"), .shapes_output = true,
+     .help = "The root element of written files. The default is records."},
+    {OPTION("xml-text", xml_text, OPTION_SWITCH, NULL), .shapes_output = true,
+     .help = "Read each element as its text, markup and all, into the field message."},
 
     {OPTION("roll-size", roll_size, OPTION_SIZE, "SIZE"), .section = "Rolling",
      .help = "End a file once it holds this many bytes. With {id} in the name the default is 128M. 0 means never."},

@@ -40,6 +40,10 @@ struct settings {
     const char *time_format;
     const char *time_zone;
     const char *worker;
+    const char *xml_record;
+    const char *xml_input_record;
+    const char *xml_root;
+    uint64_t xml_text;
     uint64_t roll_size;
     uint64_t roll_count;
     uint64_t roll_time;

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "format/xml/xml.h"
+
 #define MEMORY_DEFAULT (256 * MIB)
 #define MAX_RECORD_DEFAULT (16 * MIB)
 /* A record is held several times on its way: as read, unescaped, encoded and compressed. */
@@ -33,6 +35,7 @@ static int settle_resources(struct job *job, struct error *err)
                            needed == s->threads * per_thread ? "threads" : "max-record", (needed + MIB - 1) / MIB);
     job->source.memory = memory;
     job->source.max_record = s->max_record ? s->max_record : MIN(MAX_RECORD_DEFAULT, memory / MEMORY_PER_RECORD_BYTE);
+    job->format_options.max_record = job->source.max_record;
 
     const size_t affordable = MAX(memory / MAX(MEMORY_PER_THREAD, 2 * per_thread), 1);
     job->threads = (unsigned)(s->threads ? s->threads : MIN(core_count(), affordable));
@@ -150,6 +153,7 @@ struct meeting {
     struct job *job;
     const struct plan *plan;
     const struct format *format;
+    bool reads_xml;
 };
 
 static int meet_input(void *context, const struct input *input, struct error *err)
@@ -176,6 +180,7 @@ static int meet_input(void *context, const struct input *input, struct error *er
             err, "the inputs are both %s and %s, and the output's name shows no format; choose one with --format",
             m->format->name, input->format->name);
     m->format = input->format;
+    m->reads_xml |= input->format->is_xml;
     return 0;
 }
 
@@ -194,7 +199,8 @@ int job_meet_source(struct job *job, struct source *source, struct error *err)
     if (job->format_follows_input)
         job->format = meeting.format;
     job_settle_rolling(job, source->is_stream);
-    return 0;
+    return xml_check_options(job->settings, meeting.reads_xml || !meeting.format || meeting.format->is_xml,
+                             !job->format || job->format->is_xml, err);
 }
 
 void job_done(struct job *job)

@@ -2,6 +2,7 @@
 
 #include "codec/codec.h"
 #include "format/json/json.h"
+#include "format/xml/xml.h"
 
 #define CODERS(name) .decoders = SIMD_TABLE(name##_decoder), .encoders = SIMD_TABLE(name##_encoder)
 
@@ -11,9 +12,15 @@ static const struct format formats[] = {
     {.name = "json", .extensions = "json", .copies_json = true, CODERS(json)},
     {.name = "csv", .extensions = "csv", .is_table = true, CODERS(csv)},
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
+    {.name = "xml", .extensions = "xml", .is_xml = true, CODERS(xml)},
+    {.name = "dataflow-xml",
+     .extensions = "",
+     .is_xml = true,
+     .decoders = SIMD_TABLE(xml_decoder),
+     .encoders = SIMD_TABLE(dataflow_xml_encoder)},
 };
 
-static const char unsupported[] = "xml parquet avro orc xlsx xls zip tar tgz";
+static const char unsupported[] = "parquet avro orc xlsx xls zip tar tgz";
 
 const struct format *format_default(void)
 {

@@ -14,6 +14,7 @@
 struct format_options {
     const struct settings *settings;
     const struct multiline *multiline; /* Or NULL. */
+    size_t max_record;
 };
 
 /* What the start of an input says about the rest, such as a CSV header. It is stored with the input's position. */
@@ -71,6 +72,7 @@ struct format {
     bool is_table;          /* All records of a file have the same columns. */
     bool copies_json;       /* See struct selection. */
     bool is_plain_lines;    /* From this format to itself, unchanged records need only be counted. */
+    bool is_xml;
     const struct decoder *decoders[SIMD_WIDTHS];
     const struct encoder *encoders[SIMD_WIDTHS];
 };
