@@ -10,7 +10,8 @@ static const struct option_row options[] = {
     {OPTION("input", inputs, OPTION_TEXTS, "INPUT"), .section = "Input",
      .help = "A file, a folder, a glob, or - for standard input, which is the default."},
     {OPTION("input-format", input_format, OPTION_TEXT, "FORMAT"), .shapes_output = true,
-     .help = "lines, jsonl, csv or tsv. By default each file's extension decides, and an unknown one means lines."},
+     .help = "lines, jsonl, json, csv, tsv, xml, logfmt, cri, docker, raw or streams-*. By default each file's "
+             "extension decides, and an unknown one means lines."},
     {OPTION("include", include, OPTION_TEXTS, "GLOB"),
      .help = "Of a folder or an archive, read only files whose name matches. With a slash it is for the path below "
              "the INPUT. May be repeated."},
@@ -58,11 +59,13 @@ static const struct option_row options[] = {
     {OPTION("output", output, OPTION_TEXT, "TEMPLATE"), .section = "Output", .letter = 'o',
      .help = "Where records land: a path with placeholders, or - for standard output."},
     {OPTION("format", format, OPTION_TEXT, "FORMAT"),
-     .help = "The output's format. By default its extension decides, and an unknown one means the input's."},
+     .help = "lines, jsonl, json, csv, tsv, excel-csv, xml, dataflow-xml, raw or streams-*. By default the output's "
+             "extension decides, and an unknown one means the input's."},
     {OPTION("compress", compress, OPTION_TEXT, "CODEC"),
-     .help = "gzip, zstd or none. By default the output's extension decides."},
+     .help = "gzip, zstd, lz4, xz, bzip2, zlib or none. By default the output's extension decides."},
     {OPTION("level", level, OPTION_NUMBER, "N"), .min = 1, .max = 99,
-     .help = "The compression level: 1 to 9 for gzip, 1 to 19 for zstd. The default is 1, the fastest."},
+     .help = "The compression level: 1 to 19 for zstd, 1 to 12 for lz4, and 1 to 9 for the others. The default is 1, "
+             "the fastest, but 9 for bzip2."},
     {OPTION("if-exists", if_exists, OPTION_CHOICE, "fail|number|overwrite|append"),
      .help = "What to do when a name is taken. The default is number for a name with placeholders but no {id}, and "
              "otherwise fail."},
@@ -128,6 +131,15 @@ static const struct option_row options[] = {
          "How times are spelled, such as %d/%m/%Y %H:%M. RFC 3339, its common variants and epoch numbers need none."},
     {OPTION("time-zone", time_zone, OPTION_TEXT, "ZONE"), .shapes_output = true,
      .help = "The zone, such as Europe/Berlin, of times that name no offset and of {.field:%H}. The default is UTC."},
+
+    {OPTION("xml-record", xml_record, OPTION_TEXT, "NAME"), .section = "XML", .shapes_output = true,
+     .help = "The element of a record. By default each child of the root is read, and written as record."},
+    {OPTION("xml-input-record", xml_input_record, OPTION_TEXT, "NAME"), .shapes_output = true,
+     .help = "The element to read, if it is not the one to write. * means each child of the root."},
+    {OPTION("xml-root", xml_root, OPTION_TEXT, "NAME"), .shapes_output = true,
+     .help = "The root element of written files. The default is records."},
+    {OPTION("xml-text", xml_text, OPTION_SWITCH, NULL), .shapes_output = true,
+     .help = "Read each element as its text, markup and all, into the field message."},
 
     {OPTION("delay", delay, OPTION_TEXT, "FIELD"), .section = "IBM Streams", .shapes_output = true,
      .help = "Write this field before each item, as its delay in seconds."},

@@ -27,8 +27,12 @@ void batch_start(struct batch *batch)
     batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
     batch->context = block->context;
     batch->is_refused = false;
-    batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr, block->offset, block->line,
-                                    block->input->preamble.line_end, 0};
+    batch->origin = (struct origin){.names = &block->input->names,
+                                    .at = buf_slice(&block->data).ptr,
+                                    .offset = block->offset,
+                                    .line = block->line,
+                                    .line_end = block->input->preamble.line_end,
+                                    .written = block->written};
 }
 
 void batch_recycle(struct batch *batch)
@@ -54,6 +58,7 @@ void workspace_done(struct workspace *w)
     rows_done(&w->rows);
     converter_done(&w->converter);
     buf_done(&w->text);
+    buf_done(&w->captures);
 }
 
 static void add_reject(struct batch *batch, const struct row *row, struct buf *reason)
@@ -214,6 +219,10 @@ int transform(const struct transformer *t, struct workspace *w, struct batch *ba
         return error_code(err);
     if (batch->rest.len == 0)
         return 0;
+    w->captures.len = 0;
+    if (job->path_pattern && !job_capture(job, batch->load.block.input, &w->captures) && w->captures.failed)
+        return error_memory(err);
+    batch->origin.captures = BUF_ITEMS(&w->captures, struct slice);
 
     const char *name_problem =
         routed ? NULL : route_all(&w->rows, &w->expander, &batch->origin, &w->text, &batch->parcel);

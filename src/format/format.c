@@ -1,7 +1,9 @@
 #include "format/format.h"
 
 #include "codec/codec.h"
+#include "format/json/json.h"
 #include "format/streams/streams.h"
+#include "format/xml/xml.h"
 
 #define CODERS(name) .decoders = SIMD_TABLE(name##_decoder), .encoders = SIMD_TABLE(name##_encoder)
 
@@ -13,8 +15,14 @@ static const struct format formats[] = {
      .is_plain_lines = true,
      CODERS(lines)},
     {.name = "jsonl", .extensions = "jsonl ndjson ldjson", .copies_json = true, CODERS(jsonl)},
+    {.name = "json", .extensions = "json", .copies_json = true, CODERS(json)},
     {.name = "csv", .extensions = "csv", .is_table = true, CODERS(csv)},
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
+    {.name = "xml", .extensions = "xml", .is_xml = true, CODERS(xml)},
+    {.name = "dataflow-xml",
+     .is_xml = true,
+     .decoders = SIMD_TABLE(xml_decoder),
+     .encoders = SIMD_TABLE(dataflow_xml_encoder)},
     {.name = "excel-csv",
      .is_table = true,
      .is_for_excel = true,
@@ -32,7 +40,7 @@ static const struct format formats[] = {
     {.name = "streams-block", .is_binary = true, .encoders = SIMD_TABLE(streams_block_encoder)},
 };
 
-static const char unsupported[] = "json xml parquet avro orc xlsx xls bz2 xz lz4 zip tar tgz";
+static const char unsupported[] = "parquet avro orc xlsx xls zip tar tgz";
 
 const struct format *format_default(void)
 {

@@ -17,6 +17,7 @@ struct format_options {
     const struct regex *pattern;       /* Or NULL. */
     bool copies_bytes;                 /* The output does not need to know whether they are text. */
     const struct type *schema;         /* Or NULL. */
+    size_t max_record;
 };
 
 /* What the start of an input says about the rest, such as a CSV header. It is stored with the input's position. */
@@ -81,6 +82,7 @@ struct format {
     bool is_table;       /* All records of a file have the same columns. */
     bool copies_json;    /* See struct selection. */
     bool is_plain_lines; /* From this format to itself, unchanged records need only be counted. */
+    bool is_xml;
     const struct decoder *decoders[SIMD_WIDTHS];
     const struct encoder *encoders[SIMD_WIDTHS];
 };

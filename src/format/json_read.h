@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/json_scan.h"
-#include "record/rows.h"
+#include "format/keys.h"
 
 /* Records with ever new keys would grow the memory without end. */
 #define JSON_MEMORY_MAX MIB
@@ -28,8 +28,6 @@ struct json_reader {
 
 static const char json_invalid[] = "this is not valid JSON; mend it, or name its real format with --input-format";
 static const char json_too_deep[] = "it nests deeper than the limit of 1000 levels; flatten it";
-static const char json_too_wide[] = "it has more than the limit of 10000 fields; nest some of them";
-static const char json_repeated[] = "it appears twice, and only one value could be kept; rename or remove one";
 
 _Static_assert(JSON_DEPTH_MAX == 1000 && COLUMNS_MAX == 10000, "the messages name the limits");
 
@@ -182,13 +180,13 @@ ALWAYS_INLINE const char *json_read_object(struct rows *rows, struct json_reader
         if (UNLIKELY(!p))
             return NULL;
         if (key->key.slot != NO_SLOT && UNLIKELY(cells[key->key.slot].kind != VALUE_MISSING))
-            row_reject(row, json_repeated, &key->key.name);
+            row_reject(row, repeated_key, &key->key.name);
         row_put(rows, cells, &key->key, value);
         previous = key;
         if (UNLIKELY(*p != ',') && *(p = json_skip_space(p)) != ',')
             return *p == '}' ? p + 1 : NULL;
     }
-    row_reject(row, json_too_wide, NULL);
+    row_reject(row, too_many_fields, NULL);
     return NULL;
 }
 

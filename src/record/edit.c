@@ -185,6 +185,9 @@ void rows_edit(struct rows *rows, struct expander *e, struct origin *origin, str
         if (row->problem)
             continue;
         look_up_nested(rows, cells);
+        /* Before, so that no copy keeps what is dropped, and after, for the fields that are set. */
+        if (assignment_count > 0)
+            remove_nested(rows, cells);
         for (size_t i = 0; i < assignment_count && !row->problem; i++) {
             const struct bound_assignment *a = &plan->assignments[i];
 

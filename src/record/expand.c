@@ -117,6 +117,8 @@ void expand(struct expander *e, const struct bound_template *bound, enum expansi
             add_time(e, segment, NULL, wall_ms() / 1000, out);
         } else if (segment->kind == PLACE_UUID) {
             expander_add_uuid(e, out);
+        } else if (segment->kind == PLACE_CAPTURE) {
+            buf_add(out, origin->captures[segment->width]);
         } else if (segment->kind == PLACE_WORKER) {
             (how == EXPAND_PATH ? path_add_value : buf_add)(out, rows->plan->selection->worker);
         } else {

@@ -14,8 +14,9 @@ struct source_names {
 struct origin {
     const struct source_names *names;
     const char *at;
-    uint64_t offset; /* Of `at` in its input. */
-    uint64_t line;   /* From 1. */
+    uint64_t offset;              /* Of `at` in its input. */
+    uint64_t line;                /* From 1. */
+    const struct slice *captures; /* Of --path-pattern. */
     char line_end;
     int64_t written; /* When the input was, in seconds, or 0 for now. It dates times that have no year. */
 };

@@ -129,6 +129,9 @@ static void ask_names(struct builder *b)
     }
     for (size_t i = 0; i < s->field_count; i++)
         ask_name(b, slice_of(s->fields[i]));
+    /* A mistyped name here would leave in what the user means to keep out. */
+    for (size_t i = 0; i < s->drop_count; i++)
+        ask_name(b, slice_of(s->drops[i]));
     if (s->delay_field)
         ask_name(b, slice_of(s->delay_field));
     for (size_t i = 0; i < s->assignment_count; i++)

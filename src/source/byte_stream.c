@@ -41,6 +41,8 @@ static int sniff(struct byte_stream *s, struct error *err)
 
     s->sniffed = true;
     s->codec = codec_by_magic(buf_slice(&s->stored));
+    if (s->codec && library_load(s->codec->library, err) < 0)
+        return error_code(err);
     s->decompressor = s->codec ? s->codec->decompressor_new(s->memory) : NULL;
     return s->codec && !s->decompressor ? error_memory(err) : 1;
 }
@@ -55,8 +57,8 @@ static ssize_t decompress(struct byte_stream *s, char *to, size_t len, struct er
         const size_t offered = step.in.len;
         const char *problem = s->codec->decompress(s->decompressor, &step);
         if (problem)
-            return error_set(err, -EILSEQ, "cannot read it as %s: %s; replace it with a sound copy", s->codec->name,
-                             problem);
+            return error_set(err, -EILSEQ, "cannot read it as %s: %s; %s", s->codec->name, problem,
+                             problem == codec_needs_memory ? "raise that" : "replace it with a sound copy");
         s->stored_used += offered - step.in.len;
         s->between_members = step.between_members;
         if (step.out_len > 0)

@@ -194,11 +194,7 @@ static const char *foreign_container(struct slice first)
         const char *magic;
         size_t len;
     } containers[] = {
-        {"xz",
-         "\xfd"
-         "7zXZ",
-         6},
-        {"lz4", "\x04\x22\x4d\x18", 4},
+        {"legacy lz4", "\x02\x21\x4c\x18", 4},
         {"zip", "PK\x03\x04", 4},
         {"Parquet", "PAR1\x15", 5},
     };
@@ -207,8 +203,7 @@ static const char *foreign_container(struct slice first)
         if (slice_starts_with(first, (struct slice){containers[i].magic, containers[i].len}))
             return containers[i].name;
     }
-    return first.len >= 10 && memcmp(first.ptr, "BZh", 3) == 0 && memcmp(first.ptr + 4, "1AY&SY", 6) == 0 ? "bzip2"
-                                                                                                          : NULL;
+    return NULL;
 }
 
 static size_t leading_zeros(struct slice data)
