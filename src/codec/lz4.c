@@ -5,8 +5,8 @@
 
 #define CALLS(X) \
     X(LZ4F_compressFrameBound) \
-    X(LZ4F_compressFrame) X(LZ4F_createDecompressionContext) X(LZ4F_decompress) X(LZ4F_freeDecompressionContext) \
-        X(LZ4F_isError)
+    X(LZ4F_compressFrame) \
+    X(LZ4F_createDecompressionContext) X(LZ4F_decompress) X(LZ4F_freeDecompressionContext) X(LZ4F_isError)
 LIBRARY(lz4, "liblz4.so.1", "liblz4-1", CALLS);
 
 static bool recognises(struct slice first_bytes)

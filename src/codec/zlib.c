@@ -16,6 +16,11 @@ struct decompressor {
     bool ended;
 };
 
+static bool is_among(char byte, struct slice bytes)
+{
+    return memchr(bytes.ptr, byte, bytes.len);
+}
+
 /* Whether UTF-8 text could begin so. Hive parts its fields with the byte 1, and logs have colours. */
 static bool could_be_text(struct slice bytes)
 {
@@ -24,7 +29,7 @@ static bool could_be_text(struct slice bytes)
 
     memcpy(padded, bytes.ptr, len);
     for (size_t i = 0; i < len; i++) {
-        if ((unsigned char)padded[i] < ' ' && !memchr("\t\n\r\x01\x1b", padded[i], 5))
+        if ((unsigned char)padded[i] < ' ' && !is_among(padded[i], SLICE("\t\n\r\x01\x1b")))
             return false;
     }
     /* The last character may have been cut short. */
@@ -52,7 +57,7 @@ static bool inflates(struct slice bytes)
 /* The header is only an x and one of four bytes, and "x^2" has one. So what follows must bear it out. */
 static bool recognises(struct slice first_bytes)
 {
-    return first_bytes.len >= 2 && first_bytes.ptr[0] == 'x' && memchr("\x01^\x9c\xda", first_bytes.ptr[1], 4) &&
+    return first_bytes.len >= 2 && first_bytes.ptr[0] == 'x' && is_among(first_bytes.ptr[1], SLICE("\x01^\x9c\xda")) &&
            !could_be_text(first_bytes) && inflates(first_bytes);
 }
 
