@@ -138,6 +138,11 @@ def test_a_truncated_array_is_reported(convert):
     assert b"not closed" in convert('[{"a":1},{"a":2},{"a', status=1).stderr
 
 
+def test_common_mistakes_are_named(convert):
+    assert b"no NaN" in convert('[{"a":NaN}]', status=3).stderr
+    assert b"above the array" in convert('```json\n[{"a":1}]\n```\n', status=1).stderr
+
+
 def test_an_element_past_the_limit_is_rejected_alone(convert):
     done = convert(json.dumps([{"a": 1}, {"a": ['"]}'] * 300}, {"a": 2}]), "--max-record", "100", status=3)
     assert lines(done.stdout) == [{"a": 1}, {"a": 2}]

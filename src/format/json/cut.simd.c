@@ -38,10 +38,12 @@ size_t SIMD_NAME(json_cut)(const struct preamble *preamble, struct slice data, s
     while (cut->records < limit) {
         if (!w.record)
             p = json_walk_between(&w, &cut->context, p, end, &settled);
-        if (!w.record || !(p = json_walk_record(&w, &cut->context, data.ptr, p, end)))
+
+        const char *next = w.record ? json_walk_record(&w, &cut->context, data.ptr, p, end) : NULL;
+        if (!next)
             break;
         w = (struct json_walk){0};
-        settled = p;
+        settled = p = next;
         cut->records += limit != NO_LIMIT;
     }
     cut->scanned = data.len;

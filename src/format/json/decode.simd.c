@@ -25,6 +25,22 @@ static bool read_copy(struct rows *rows, struct json_reader *reader, struct row 
     return json_read_row(rows, reader, row, copy->ptr) == end;
 }
 
+/* Names the likely cause, from the compact copy. */
+static const char *explain(struct slice text)
+{
+    struct json_walk w = {0};
+
+    for (; text.len > 0; text = slice_from(text, 1)) {
+        if (!json_step(&w, text.ptr[0]))
+            continue;
+        if (slice_starts_with(text, SLICE("NaN")) || slice_starts_with(text, SLICE("Infinity")))
+            return "JSON has no NaN or Infinity; write null, or put it in quotes";
+        if (text.ptr[0] == '#')
+            return "JSON has no # comments; remove it";
+    }
+    return json_invalid;
+}
+
 static void read_compacted(struct rows *rows, struct json_reader *reader, struct row *row, struct slice raw)
 {
     struct slice *copy = arena_alloc(&rows->scratch, sizeof(*copy) + raw.len + 1);
@@ -39,7 +55,18 @@ static void read_compacted(struct rows *rows, struct json_reader *reader, struct
         return;
     restart_row(rows, row);
     if (!read_copy(rows, reader, row, copy, json_drop_extras(text, raw)) && !row->problem)
-        row_reject(row, raw.ptr[0] == '#' ? "JSON has no # comments; remove it" : json_invalid, NULL);
+        row_reject(row, explain(*copy), NULL);
+}
+
+/* Such a comment would reach past a place where the cut may have ended the block. */
+static bool ends_in_comment(struct slice text)
+{
+    struct cut cut = {.context = JSON_SEQUENCE};
+    struct json_walk w;
+
+    (void)SIMD_NAME(json_cut)(NULL, text, NO_LIMIT, &cut);
+    memcpy(&w, &cut.state, sizeof(w));
+    return !w.record && w.token != JSON_PLAIN;
 }
 
 /* A line that was cut off after a comma, colon or bracket has taken the next one for its value. Gives that back. */
@@ -54,7 +81,7 @@ static const char *end_of_unclosed(const char *start, const char *end)
         first = MIN(first, p + 1);
         p++;
     }
-    return first;
+    return ends_in_comment(slice_between(first, end)) ? end : first;
 }
 
 /* The record begins at `start`, and has been walked up to `p`. Returns where to go on. */

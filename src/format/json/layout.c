@@ -65,12 +65,15 @@ int json_refuse_document(const struct beginning *beginning, struct error *err)
 int json_begin(struct beginning *beginning, struct preamble *ret, struct error *err)
 {
     const struct opening o = look(beginning);
+    const bool is_prose = !is_digit(o.line.ptr[0]) && !strchr("[{\"-tfn/\x1e", o.line.ptr[0]);
     const bool may_be_row = o.line.ptr[0] == '[' && o.second != '{' && o.second != ']' &&
                             (!o.line_ended || o.line.ptr[o.line.len - 1] == ']');
 
-    (void)err;
-    if (!o.final && (may_be_row || o.line.ptr[0] == ' '))
+    if (!o.final && (may_be_row || is_prose))
         return -EAGAIN;
+    if (is_prose && o.next_line == '[')
+        return error_set(err, -EILSEQ,
+                         "text that is not JSON stands above the array, such as a title or a code fence; remove it");
     /* Lines such as ["a",1] are JSON Lines, and each is a record. */
     beginning->context = may_be_row && o.next_line == '[' ? JSON_SEQUENCE : JSON_OUTSIDE;
     if (!o.line_ended && memchr(o.line.ptr, '\r', o.line.len))

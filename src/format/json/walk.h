@@ -178,7 +178,7 @@ static inline const char *json_walk_bracketed(struct json_walk *w, bool in_array
         for (const char *stop = p + MIN((size_t)(end - p), CHUNK); p < stop; p++) {
             if (!in_array && w->depth > 0 && json_begins_anew(floor, p))
                 return p;
-            if (!json_step(w, *p))
+            if (!json_step(w, *p)) // NOLINT(clang-analyzer-core.NullDereference): it takes p + i for NULL.
                 continue;
             if (*p == '{' || *p == '[')
                 w->depth++;
