@@ -153,6 +153,10 @@ def test_the_size_limit_costs_only_one_record(convert, bad):
     assert len(lines(done.stderr)) == 1
 
 
+def test_many_unclosed_records_are_one_reject(convert):
+    assert len(lines(convert("<r>" + "<i a='1'>\n" * 5000 + "</r>", status=3).stderr)) == 1
+
+
 @pytest.mark.parametrize("options", [[], ["--xml-record", "item"]])
 def test_damage_gives_the_same_result_in_blocks_of_any_size(convert, options):
     rng = random.Random(len(options))
@@ -160,7 +164,9 @@ def test_damage_gives_the_same_result_in_blocks_of_any_size(convert, options):
     for _ in range(int(os.environ.get("TAILRACE_ROUNDS", "10"))):
         text = list(sound)
         for _ in range(rng.choice([1, 3, 20])):
-            text[rng.randrange(len(text))] = rng.choice([*"<>\"'/&", "", "<item>", "</item>", "<!--", "-->", "<?", "<!"])
+            text[rng.randrange(len(text))] = rng.choice(
+                [*"<>\"'/&", "", "<item>", "</item>", "<!--", "-->", "<?", "<!"]
+            )
         lines(convert("".join(text), *options, status=None).stdout)
 
 
@@ -200,7 +206,22 @@ def test_other_encodings_are_refused(convert, encoding):
 
 def test_any_name_or_value_gives_well_formed_xml_or_a_reject(convert):
     rng = random.Random(3)
-    names = ["", "a", "1", "a b", "a:b", ":", "p:", "p:a", "q:a", "xml:lang", "xmlns", "xmlns:p", "xmlns:q", "xmlns:xml"]
+    names = [
+        "",
+        "a",
+        "1",
+        "a b",
+        "a:b",
+        ":",
+        "p:",
+        "p:a",
+        "q:a",
+        "xml:lang",
+        "xmlns",
+        "xmlns:p",
+        "xmlns:q",
+        "xmlns:xml",
+    ]
     names += ["<", "é", "·", "ĳ", "😀", "\0", "a" * 70]
     names += [f"@{name}" for name in names] + ["#text", "#content", "#name"]
     scalars = [None, True, 1.5, "", "urn:x", "a b}", "]]>", "<&\"'", "\n"] * 9 + ["\x0b", "\uffff", "\ud800"]
@@ -217,7 +238,7 @@ def test_any_name_or_value_gives_well_formed_xml_or_a_reject(convert):
 
 
 def test_the_two_layouts(convert):
-    records = [{"name": "a\r\"<", "@k": '"\n', "no": None, "e": "", "qty": [1, 2], "m": {"a b": True}}, {}]
+    records = [{"name": 'a\r"<', "@k": '"\n', "no": None, "e": "", "qty": [1, 2], "m": {"a b": True}}, {}]
     assert convert(records, to="xml").stdout.decode().split("\n") == [
         '<?xml version="1.0" encoding="UTF-8"?>',
         "<records>",
@@ -231,6 +252,15 @@ def test_the_two_layouts(convert):
         b'<root>\n\n<item k="&quot;&#10;">\n    <name>a&#13;"&lt;</name>\n    <e></e>\n    <qty>1</qty>\n'
         b"    <qty>2</qty>\n    <m>\n        <a_x0020_b>true</a_x0020_b>\n    </m>\n</item>\n\n<item/>\n\n</root>"
     )
+
+
+@pytest.mark.parametrize("options", [[], ["--fields", "a,no,b"]])
+def test_flat_records_have_the_same_layouts(convert, options):
+    records = [{"a": "<\n", "no": None, "b": 1}, {"no": None}, {"a": "\0"}, {"a": "<\n", "b": 1}]
+    flat = b"<record><a>&lt;\n</a><b>1</b></record>\n"
+    indented = b"\n<record>\n    <a>&lt;\n</a>\n    <b>1</b>\n</record>\n"
+    assert flat + b"<record/>\n" + flat in convert(records, *options, to="xml", status=3).stdout
+    assert indented + b"\n<record/>\n" + indented in convert(records, *options, to="dataflow-xml", status=3).stdout
 
 
 @pytest.mark.parametrize("read", ["i", "*"])

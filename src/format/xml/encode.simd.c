@@ -1,5 +1,6 @@
 /* Writes one document to a file, by the rules in xml.h. A record is on one line, or in Dataflow's layout. */
 #include "base/json_scan.h"
+#include "format/xml/write_flat.h"
 #include "format/xml/write_tag.h"
 
 static const char too_deep[] = "it nests deeper than the limit of 256 levels for XML; flatten it";
@@ -119,7 +120,10 @@ static void add_element(struct writer *w, struct slice name, size_t first, size_
             start_line(w, indents, depth + 1);
             add_text_element(w, m.name, m.value);
         } else if (is_text(&m)) {
-            m.value.kind == VALUE_LIST ? add_content(w, m.value, depth + 1) : add_text(w, m.value, false);
+            if (m.value.kind == VALUE_LIST)
+                add_content(w, m.value, depth + 1);
+            else
+                add_text(w, m.value, false);
         } else if (!m.is_written) {
             add_field(w, m.name, m.value, depth + 1, indents);
         }
@@ -147,31 +151,40 @@ ALWAYS_INLINE void take_field(struct writer *w, const struct key *key, struct va
         push(&w->members, key->name, value);
 }
 
-static void encode(struct rows *rows, bool indents, struct buf *out)
+static void add_record(struct writer *w, const struct rows *rows, struct row *row, struct slice name, bool indents)
 {
     const struct plan *plan = rows->plan;
-    const char *chosen = plan->selection->format_options->settings->xml_record;
-    const struct slice usual_name = arena_copy(&rows->scratch, slice_of(chosen ? chosen : "record"));
+    const size_t start = w->out->len;
+
+    w->problem = NULL;
+    for (size_t i = 0; plan->open && i < row->field_count; i++)
+        take_field(w, row_fields(rows, row)[i].key, row_fields(rows, row)[i].value, &name);
+    for (size_t i = 0; !plan->open && i < plan->column_count; i++)
+        take_field(w, &plan->columns[i], row_cells(rows, row)[plan->columns[i].slot], &name);
+    start_line(w, indents, 0);
+    add_element(w, name, 0, 0, indents);
+    buf_add_char(w->out, '\n');
+    if (w->problem) {
+        row_reject(row, w->problem, NULL);
+        w->out->len = start;
+    }
+}
+
+ALWAYS_INLINE void encode(struct rows *rows, bool indents, struct buf *out)
+{
+    const char *chosen = rows->plan->selection->format_options->settings->xml_record;
+    const struct slice name = arena_copy(&rows->scratch, slice_of(chosen ? chosen : "record"));
     struct writer w = {.out = out, .scratch = &rows->scratch, .item = arena_copy(&rows->scratch, SLICE("item"))};
+    struct flat_writer flat = {.name = xml_is_plain_name(name) ? name : SLICE("")};
 
     (void)buf_reserve(&w.members, sizeof(struct member));
     for (struct row *row = rows->row; row < rows->row + rows->count && !w.members.failed; row++) {
-        const size_t start = out->len;
-        struct slice name = usual_name;
-
         if (row->problem)
             continue;
-        w.problem = NULL;
-        for (size_t i = 0; plan->open && i < row->field_count; i++)
-            take_field(&w, row_fields(rows, row)[i].key, row_fields(rows, row)[i].value, &name);
-        for (size_t i = 0; !plan->open && i < plan->column_count; i++)
-            take_field(&w, &plan->columns[i], row_cells(rows, row)[plan->columns[i].slot], &name);
-        start_line(&w, indents, 0);
-        add_element(&w, name, 0, 0, indents);
-        buf_add_char(out, '\n');
-        if (w.problem) {
-            row_reject(row, w.problem, NULL);
-            out->len = start;
+        /* Neighbours are mostly alike, so after one record that is not flat no other is tried. */
+        if (!add_flat_record(&flat, rows, row, indents, out)) {
+            flat.name.len = 0;
+            add_record(&w, rows, row, name, indents);
         }
         row->end = (uint32_t)out->len;
     }

@@ -2,8 +2,10 @@
 #include "base/json.h"
 #include "format/xml/tree.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name.
 #define FOR_EACH_CHILD(child, parent) \
     for (struct xml_node *child = (parent) + 1; (child) < (parent) + (parent)->size; (child) += (child)->size)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct builder {
     struct xml_names *names;

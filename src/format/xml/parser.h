@@ -11,11 +11,13 @@
 
 #define EXPAT_CALLS(X) \
     X(XML_ParserCreate) \
-    X(XML_ParserFree) X(XML_SetUserData) X(XML_SetElementHandler) X(XML_SetCharacterDataHandler) \
-        X(XML_SetEntityDeclHandler) X(XML_SetExternalEntityRefHandler) X(XML_GetBuffer) X(XML_ParseBuffer) \
-            X(XML_StopParser) X(XML_GetErrorCode) X(XML_ErrorString) \
-                X(XML_SetBillionLaughsAttackProtectionMaximumAmplification) \
-                    X(XML_SetBillionLaughsAttackProtectionActivationThreshold)
+    X(XML_ParserFree) \
+    X(XML_SetUserData) \
+    X(XML_SetElementHandler) \
+    X(XML_SetCharacterDataHandler) X(XML_SetEntityDeclHandler) X(XML_SetExternalEntityRefHandler) X(XML_GetBuffer) \
+        X(XML_ParseBuffer) X(XML_StopParser) X(XML_GetErrorCode) X(XML_ErrorString) \
+            X(XML_SetBillionLaughsAttackProtectionMaximumAmplification) \
+                X(XML_SetBillionLaughsAttackProtectionActivationThreshold)
 
 extern struct expat {
     EXPAT_CALLS(LIBRARY_POINTER)

@@ -84,11 +84,23 @@ static void note_prefix(struct xml_tree *tree, const char *spelled)
     }
 }
 
+/* Names are too short to pay for a call to strcmp(). */
+ALWAYS_INLINE bool is_spelled(const struct xml_name *name, bool is_attribute, const char *spelled)
+{
+    const char *known = name->key.name.ptr + is_attribute;
+    const size_t len = name->key.name.len - is_attribute;
+    size_t same = 0;
+
+    while (same <= len && known[same] == spelled[same])
+        same++;
+    return same > len && name->is_attribute == is_attribute;
+}
+
 ALWAYS_INLINE struct xml_name *name_for(struct xml_tree *tree, bool is_attribute, const char *spelled)
 {
     struct xml_name *name = tree->previous->next;
 
-    if (UNLIKELY(!name || name->is_attribute != is_attribute || strcmp(name->key.name.ptr + is_attribute, spelled))) {
+    if (UNLIKELY(!name || !is_spelled(name, is_attribute, spelled))) {
         name = tree->previous->next = look_up(tree, is_attribute, slice_of(spelled));
         if (!name) {
             tree->problem = too_many;

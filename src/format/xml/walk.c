@@ -78,7 +78,7 @@ const char *xml_end_of_markup(const char *p, const char *end)
         if (!quote && (*p == '>' || (*p == '[' && declares)))
             return p + 1;
         if (*p == quote || (!quote && (*p == '"' || *p == '\'')))
-            quote ^= *p;
+            quote = (char)(quote ^ *p);
     }
     return NULL;
 }
@@ -217,6 +217,7 @@ const char *xml_walk_item(struct xml_walk *w, const char *p, const char *end)
     bool in_end_tag = w->inside.in_end_tag;
     const bool from_start = depth == 0 && token == TEXT;
     const char *tag = NULL;
+    size_t deepest = 0;
     size_t roots = 0;
 
     for (; p < end; p++) {
@@ -229,8 +230,11 @@ const char *xml_walk_item(struct xml_walk *w, const char *p, const char *end)
                 break;
 
             const bool is_root = from_start && slice_equal(slice_between(tag + 1 + in_end_tag, p), root);
-            if (tag_id == record_id && !in_end_tag && depth++ > 0 && from_start && !w->fallback_end)
-                w->fallback_end = tag;
+            if (tag_id == record_id && !in_end_tag && ++depth > deepest) {
+                deepest = depth;
+                /* Giving back one element at a time from so many would take quadratic time. */
+                w->fallback_end = !from_start || depth > XML_DEPTH_MAX ? NULL : depth == 2 ? tag : w->fallback_end;
+            }
             if (tag_id != record_id && is_root && in_end_tag && roots-- == 0) {
                 w->unclosed = true;
                 return w->fallback_end ? w->fallback_end : tag;

@@ -149,21 +149,31 @@ static inline void start_line(struct writer *w, bool indents, size_t depth)
     }
 }
 
-ALWAYS_INLINE void add_text_element(struct writer *w, struct slice name, struct value value)
-{
-    const struct slice text = text_of(w, value);
-    char *to = buf_reserve(w->out, name.len * 2 + text.len * XML_ESCAPE_GROWTH + strlen("<></>"));
+/* The most that an element takes beside its two names and its text. */
+#define ELEMENT_OVERHEAD 5
 
-    if (UNLIKELY(!to || w->problem))
-        return;
+/* Returns the end, or NULL as xml_put_text() does. */
+ALWAYS_INLINE char *put_text_element(char *to, struct slice name, struct slice text)
+{
     *to = '<';
     to = copy_chunks(to + 1, name);
     *to++ = '>';
-    if (LIKELY(text.len > 0) && UNLIKELY(!(to = xml_put_text(to, text, false)))) {
-        fail(w, bad_character);
-        return;
-    }
+    if (LIKELY(text.len > 0) && UNLIKELY(!(to = xml_put_text(to, text, false))))
+        return NULL;
     to = copy_chunks(mempcpy(to, "</", 2), name);
-    *to++ = '>';
-    w->out->len = (size_t)(to - w->out->ptr);
+    *to = '>';
+    return to + 1;
+}
+
+ALWAYS_INLINE void add_text_element(struct writer *w, struct slice name, struct value value)
+{
+    const struct slice text = text_of(w, value);
+    char *to = buf_reserve(w->out, name.len * 2 + text.len * XML_ESCAPE_GROWTH + ELEMENT_OVERHEAD);
+
+    if (UNLIKELY(!to || w->problem))
+        return;
+    if (LIKELY(to = put_text_element(to, name, text)))
+        w->out->len = (size_t)(to - w->out->ptr);
+    else
+        fail(w, bad_character);
 }
