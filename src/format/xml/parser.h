@@ -9,15 +9,23 @@
 #include "base/buf.h"
 #include "base/library.h"
 
+// clang-format off
 #define EXPAT_CALLS(X) \
     X(XML_ParserCreate) \
     X(XML_ParserFree) \
     X(XML_SetUserData) \
     X(XML_SetElementHandler) \
-    X(XML_SetCharacterDataHandler) X(XML_SetEntityDeclHandler) X(XML_SetExternalEntityRefHandler) X(XML_GetBuffer) \
-        X(XML_ParseBuffer) X(XML_StopParser) X(XML_GetErrorCode) X(XML_ErrorString) \
-            X(XML_SetBillionLaughsAttackProtectionMaximumAmplification) \
-                X(XML_SetBillionLaughsAttackProtectionActivationThreshold)
+    X(XML_SetCharacterDataHandler) \
+    X(XML_SetEntityDeclHandler) \
+    X(XML_SetExternalEntityRefHandler) \
+    X(XML_GetBuffer) \
+    X(XML_ParseBuffer) \
+    X(XML_StopParser) \
+    X(XML_GetErrorCode) \
+    X(XML_ErrorString) \
+    X(XML_SetBillionLaughsAttackProtectionMaximumAmplification) \
+    X(XML_SetBillionLaughsAttackProtectionActivationThreshold)
+// clang-format on
 
 extern struct expat {
     EXPAT_CALLS(LIBRARY_POINTER)
