@@ -7,6 +7,7 @@ import json
 import random
 import signal
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from support.files import append, original, rejects, write
@@ -173,3 +174,24 @@ def test_utf16_that_grows_in_odd_pieces_survives_restarts(tailrace):
         run.signal(signal.SIGKILL)
         run.finish(None)
     assert Path("out/a.log").read_text().splitlines() == lines
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16"])
+@pytest.mark.parametrize("name", ["json", "xml"])
+def test_documents_are_whole_in_another_encoding(tailrace, name, encoding):
+    text = '{"a":"Zoë"}\n{"a":"b"}\n'
+    written = tailrace.convert(text, "jsonl", name, f"--encoding {encoding}").stdout
+    assert json.loads(written.decode(encoding)) if name == "json" else ElementTree.fromstring(written)[0][0].text == "Zoë"
+    assert tailrace.convert(written, name, "jsonl", f"--input-encoding {encoding}").stdout.decode() == text
+
+
+def test_an_empty_document_is_valid(tailrace):
+    write("in.json", "[]")
+    tailrace.run("in.json -o a.json --write-empty")
+    tailrace.run("in.json -o a.xml --write-empty")
+    assert json.loads(Path("a.json").read_text()) == [] and len(ElementTree.parse("a.xml").getroot()) == 0
+
+
+def test_no_copy_keeps_what_is_dropped_and_a_mistyped_name_is_reported(tailrace):
+    result = tailrace.convert('{"u":{"n":1,"pw":2}}\n', "jsonl", "jsonl", "--set 'c={.u}' --drop u.pw,uu")
+    assert result.stdout == b'{"u":{"n":1},"c":{"n":1}}\n' and result.says('"uu"', 'nearest is "u"')

@@ -185,6 +185,7 @@ static int resume_source(struct attempt *a, struct error *err)
         .stage_fd = state->stage.fd,
         .stage_path = state->stage.path.ptr,
         .is_first_run = a->progress.commit == 0 || (a->job->is_conversion && a->progress.phase == PHASE_IDLE),
+        .replaces_output = a->job->if_exists == IF_EXISTS_OVERWRITE && a->job->names_recur,
         .reread = reread_for(a),
         .output_uses = a->job->name.uses,
     };

@@ -62,6 +62,7 @@ int job_open_formats(struct job *job, struct error *err)
         return error_usage(err, "--input-quote takes one byte, or none");
     job->format_options.multiline = joins ? &job->multiline : NULL;
     job->format_options.pattern = job->pattern;
+    job->format_options.encoding_name = job->encoding ? job->encoding->name : NULL;
     job->format_options.schema = job->selection.schema;
     return format_settle(job->source.format, job->format ? job->format : job->source.format, &job->selection,
                          &job->arena, err);

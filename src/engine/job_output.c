@@ -87,8 +87,7 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
     if (parts.unsupported.len > 0 && !s->format)
         return error_usage(
             err,
-            "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .csv or .tsv, with .gz or .zst "
-            "if you like, or choose with --format",
+            "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv or .xml, or choose with --format",
             SLICE_ARG(parts.unsupported));
     job->format_follows_input = !job->format;
     if (s->compress && !job->codec && strcasecmp(s->compress, "none") != 0) {

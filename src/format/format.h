@@ -17,6 +17,7 @@ struct format_options {
     const struct regex *pattern;       /* Or NULL. */
     bool copies_bytes;                 /* The output does not need to know whether they are text. */
     const struct type *schema;         /* Or NULL. */
+    const char *encoding_name; /* Of the output, or NULL for UTF-8. */
     size_t max_record;
 };
 

@@ -215,7 +215,7 @@ static void bind_assignments(struct builder *b)
         bound->value = bind(b, &s->assignments[i].value, i);
         bound->is_last = !is_assigned_from(s, rule->name, i + 1);
         rule->assigned = true;
-        if (!plan->open)
+        if (!plan->open && !(s->field_count > 0 && s->assignments[i].value.uses == USES(PLACE_CAPTURE)))
             add_column(b, rule->name);
     }
 }

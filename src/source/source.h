@@ -145,6 +145,7 @@ struct resumption {
     int stage_fd;
     const char *stage_path;
     bool is_first_run;
+    bool replaces_output; /* What is read replaces the files of an earlier run. */
     enum reread reread;
     unsigned output_uses; /* The placeholders of the output's name. */
 };

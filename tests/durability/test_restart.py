@@ -84,7 +84,7 @@ def test_each_csv_input_keeps_its_header_across_a_restart(new_trial, commits):
 def test_every_file_has_one_header_across_a_restart(new_trial, extension):
     events = make_events("in/a.jsonl", 350, bad_every=0)
     trial = new_trial(Scenario(f"{{id}}.{extension}", lambda _: "", events, ("--roll-count", "100")))
-    trial.crash(AFTER_COMMIT, 4)
+    trial.crash(AFTER_COMMIT, 5)
     assert trial.published_count() == 100
     trial.finish()
     assert [len(records_in(*file)) for file in data_files(trial.consumer.published())] == [100, 100, 100, 50]

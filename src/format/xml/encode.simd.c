@@ -218,7 +218,9 @@ static void encode_dataflow(struct rows *rows, struct buf *out)
 
 static void add_header(const struct plan *plan, struct buf *out)
 {
-    buf_add_text(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    const char *encoding = plan->selection->format_options->encoding_name;
+
+    buf_printf(out, "<?xml version=\"1.0\" encoding=\"%s\"?>\n", encoding ? encoding : "UTF-8");
     add_dataflow_header(plan, out);
 }
 

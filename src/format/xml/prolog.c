@@ -201,7 +201,8 @@ int xml_begin(struct beginning *b, struct preamble *ret, struct error *err)
 
     if (r < 0)
         return r;
-    if (xml_load_expat(err) < 0 || check_encoding(&prolog, err) < 0 || check_prolog(&prolog, err) < 0)
+    /* With --input-encoding the text is UTF-8 by now, whatever it says of itself. */
+    if (xml_load_expat(err) < 0 || (!s->input_encoding && check_encoding(&prolog, err) < 0) || check_prolog(&prolog, err) < 0)
         return error_code(err);
     if (wanted && strcmp(wanted, "*") != 0 && !recode(&prolog, true, slice_of(wanted), &prolog.record))
         return error_set(err, -EILSEQ, "no element can be called %s in this encoding; check --xml-record", wanted);

@@ -10,15 +10,23 @@
 
 #define READ_STEP (128 * KIB)
 
+// clang-format off
 #define FUNCTIONS(X) \
     X(archive_read_new) \
     X(archive_read_free) \
     X(archive_read_support_format_tar) \
     X(archive_read_support_format_zip_seekable) \
     X(archive_read_open) \
-    X(archive_read_open_fd) X(archive_read_next_header) X(archive_read_data) X(archive_error_string) \
-        X(archive_entry_pathname) X(archive_entry_filetype) X(archive_entry_hardlink) X(archive_entry_size) \
-            X(archive_entry_mtime)
+    X(archive_read_open_fd) \
+    X(archive_read_next_header) \
+    X(archive_read_data) \
+    X(archive_error_string) \
+    X(archive_entry_pathname) \
+    X(archive_entry_filetype) \
+    X(archive_entry_hardlink) \
+    X(archive_entry_size) \
+    X(archive_entry_mtime)
+// clang-format on
 LIBRARY(libarchive, "libarchive.so.13", "libarchive13", FUNCTIONS);
 
 struct open_archive {

@@ -103,17 +103,29 @@ static void drop_reading(struct cursor *c)
     c->reading = NULL;
 }
 
+static int look_for_archive(struct cursor *c, enum archive_kind *ret, struct error *err)
+{
+    const struct source_config *config = c->catalog->config;
+    struct slice first = SLICE("");
+
+    /* An encoding is for the members, and would garble the archive around them. */
+    c->reader.stream.encoding = NULL;
+    if (!(config->format && config->format->is_binary) && reader_peek(&c->reader, ARCHIVE_MAGIC_MAX, &first, err) < 0)
+        return error_code(err);
+    *ret = archive_kind_of(first);
+    if (config->encoding)
+        reader_start(&c->reader, &c->reading->input, file_bytes_raw(&c->bytes), config);
+    return 0;
+}
+
 static int open_at_position(struct cursor *c, struct error *err)
 {
     const struct file *file = c->file;
     const bool resumes = !c->is_trial && file_is_begun(file);
-    struct slice first;
+    enum archive_kind kind = ARCHIVE_NONE;
 
-    if (start_reading(c, NULL, file_bytes_raw(&c->bytes), err) < 0 ||
-        reader_peek(&c->reader, ARCHIVE_MAGIC_MAX, &first, err) < 0)
+    if (start_reading(c, NULL, file_bytes_raw(&c->bytes), err) < 0 || look_for_archive(c, &kind, err) < 0)
         return error_code(err);
-
-    const enum archive_kind kind = archive_kind_of(first);
     if (kind == ARCHIVE_NONE) {
         if (resumes)
             return file->whole->member > 0 ? not_the_same(err) : go_to_position(c, err);

@@ -19,6 +19,7 @@ struct file_source {
     const struct settings *settings;
     bool keeps_state;
     bool has_later_runs;
+    bool replaces_output;
     bool takes_arrivals; /* A new file is never an old one, however alike. */
     bool one_at_a_time;
     enum reread reread;

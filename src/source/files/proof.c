@@ -54,6 +54,7 @@ bool is_copy_of(const struct source_config *config, int copy_fd, int original_fd
     char end[PROOF_SIZE];
 
     probe_start(&p, config, NULL, copy_fd);
+    p.reader.stream.encoding = NULL;
     if (reader_peek(&p.reader, PROOF_SIZE, &start, &p.unused) < 0 || !has_bytes_at(original_fd, start, 0))
         return false;
     if (p.reader.stream.codec)

@@ -190,7 +190,8 @@ int source_check_changes(struct file_source *s, struct error *err)
             !file->dormant && file_has_news(file))
             return error_usage(err, "%s was begun as %s; go on with --input-format %s, or write to a new place",
                                file_shown(file), begun_as->name, begun_as->name);
-        if (rereads && has_changed(file) && !map_put(&changed, name_in_output(s, file), file))
+        /* The rest of a file that was left unfinished must not replace what its beginning went into. */
+        if (rereads && (has_changed(file) || (file->seen && !file->dormant && !file->ignored && file_is_begun(file) && !file->exhausted)) && !map_put(&changed, name_in_output(s, file), file))
             return error_memory(err);
     }
     FOR_EACH_FILE (file, &s->catalog) {
@@ -254,6 +255,7 @@ static int resume(struct source *source, const struct resumption *from, struct e
     const int64_t began = s->now = steady_ms();
 
     s->reread = from->reread;
+    s->replaces_output = from->replaces_output;
     s->output_uses = from->output_uses;
     s->keeps_state = from->ledger != NULL;
     s->has_later_runs = s->keeps_state && !s->config->own.is_one_file;

@@ -76,6 +76,7 @@ static int hand_out(struct file_source *s, struct file *file, struct block *bloc
 {
     s->in_oversize = block->kind == BLOCK_OVERSIZE_FIRST || block->kind == BLOCK_OVERSIZE_MORE;
     file->in_flight += !s->in_oversize;
+    block->written = (int64_t)(file->facts.modified_ns / 1000000000);
     block->is_trial = file->cursor && file->cursor->is_trial;
     /* Bytes that were read before a commit began are synced by it, whenever they land. */
     if (s->keeps_state && s->last_read != file && file->fd >= 0 &&
@@ -174,7 +175,7 @@ static int give_up_on(struct file_source *s, struct file *file, int code, struct
     const bool has_blocks = file->cursor && file->cursor->reading && file->cursor->has_blocks;
     int r = 0;
 
-    if (code == -ENOMEM || (s->config->own.is_one_file && code != -ESTALE))
+    if (code == -ENOMEM || (code == -EIO && s->replaces_output) || (s->config->own.is_one_file && code != -ESTALE))
         return code;
     if (code == -ESTALE && s->config->own.is_one_file)
         return error_set(err, s->reread == REREAD_REFUSE ? -ERESTART : code, "%s has changed", file_shown(file));
@@ -208,7 +209,7 @@ static bool lend(struct file_source *s, struct file *file, struct error *err)
     struct file *newer = file->newer;
     struct cursor *cursor = file->cursor;
 
-    if (!s->config->format_options->multiline || !newer || file_is_begun(newer) || newer->in_flight > 0 ||
+    if (!(s->config->format_options->multiline || file->whole->input.format->has_pieces) || !newer || file_is_begun(newer) || newer->in_flight > 0 ||
         newer->loan || file->loan || newer->missing || newer->ignored || newer->failed || newer->facts.size == 0 ||
         cursor->archive || cursor->is_trial || fs_has_writer(file->fd))
         return false;
