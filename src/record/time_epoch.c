@@ -11,11 +11,12 @@ bool time_epoch_parse(struct slice text, struct instant *ret)
         return false;
 
     const int64_t point = d.point - (d.point <= 11 ? 0 : d.point <= 14 ? 3 : d.point <= 17 ? 6 : 9);
-    *ret = (struct instant){.is_inexact = digits_significant(&d) > point + NANO_DIGITS};
+    const int64_t count = digits_significant(&d);
+    *ret = (struct instant){.is_inexact = count > point + NANO_DIGITS};
     for (int64_t i = 0; i < point && ret->seconds <= TIMESTAMP_MAX; i++)
         ret->seconds = ret->seconds * 10 + digits_at(&d, i);
-    for (int64_t i = point; i < point + NANO_DIGITS; i++)
-        ret->nanos = ret->nanos * 10 + (uint32_t)digits_at(&d, i);
+    for (int64_t i = MAX(point, 0); i < MIN(count, point + NANO_DIGITS); i++)
+        ret->nanos += (uint32_t)digits_at(&d, i) * (uint32_t)powers_of_ten[point + NANO_DIGITS - 1 - i];
     if (d.negative)
         instant_negate(ret);
     return true;

@@ -39,7 +39,7 @@ static inline void instant_set_fraction(struct instant *instant, struct slice di
 {
     instant->nanos = 0;
     instant->is_inexact = false;
-    for (size_t i = 0; i < NANO_DIGITS; i++)
+    for (size_t i = 0; digits.len > 0 && i < NANO_DIGITS; i++)
         instant->nanos = instant->nanos * 10 + (i < digits.len ? (uint32_t)(digits.ptr[i] - '0') : 0);
     for (size_t i = NANO_DIGITS; i < digits.len; i++)
         instant->is_inexact |= digits.ptr[i] != '0';
