@@ -94,6 +94,13 @@ static const char *check_pattern(struct slice pattern, bool *ret_lacks_year)
     return NULL;
 }
 
+const char *timestamp_check_format(const char *format)
+{
+    bool lacks_year;
+
+    return check_pattern(slice_trim(slice_of(format)), &lacks_year);
+}
+
 static bool read_epoch(struct slice *s, struct reading *r)
 {
     r->has_epoch = true;

@@ -26,6 +26,9 @@ const char *timestamp_parse(const struct time_rules *rules, struct slice text, i
 /* The same, with the fraction. */
 const char *timestamp_parse_instant(const struct time_rules *rules, struct slice text, struct instant *ret);
 
+/* Returns NULL, or why no text can be read by this format. */
+const char *timestamp_check_format(const char *format);
+
 /* strftime in the C locale. Returns the length, or 0 if the text is empty or does not fit. */
 size_t timestamp_format(const struct zone *zone, const char *format, int64_t seconds, char *out, size_t room);
 
