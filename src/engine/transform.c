@@ -27,8 +27,8 @@ void batch_start(struct batch *batch)
     batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
     batch->context = block->context;
     batch->is_refused = false;
-    batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr, block->offset, block->line,
-                                    block->input->preamble.line_end, 0};
+    batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr,     block->offset,
+                                    block->line,          block->input->preamble.line_end, 0};
 }
 
 void batch_recycle(struct batch *batch)
