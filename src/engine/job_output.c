@@ -85,10 +85,10 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
     if (s->format && format_by_name(s->format, FORMAT_WRITE, &job->format, err) < 0)
         return error_code(err);
     if (parts.unsupported.len > 0 && !s->format)
-        return error_usage(
-            err,
-            "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv or .xml, or choose with --format",
-            SLICE_ARG(parts.unsupported));
+        return error_usage(err,
+                           "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv or "
+                           ".xml, or choose with --format",
+                           SLICE_ARG(parts.unsupported));
     job->format_follows_input = !job->format;
     if (s->compress && !job->codec && strcasecmp(s->compress, "none") != 0) {
         AUTO_BUF known = {0};

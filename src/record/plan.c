@@ -259,6 +259,7 @@ struct plan *plan_new(const struct selection *selection, const struct learnt *le
     plan->open = !learnt && selection->field_count == 0;
     plan->unchanged =
         plan->open && selection->drop_count == 0 && selection->assignment_count == 0 && !selection->schema;
+    (void)buf_reserve(&b.columns, 0); /* So that there is an array even with no columns. */
     build(&b, learnt);
 
     plan->slot_names = BUF_ITEMS(&b.slot_names, struct slice);

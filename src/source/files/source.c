@@ -191,7 +191,10 @@ int source_check_changes(struct file_source *s, struct error *err)
             return error_usage(err, "%s was begun as %s; go on with --input-format %s, or write to a new place",
                                file_shown(file), begun_as->name, begun_as->name);
         /* The rest of a file that was left unfinished must not replace what its beginning went into. */
-        if (rereads && (has_changed(file) || (file->seen && !file->dormant && !file->ignored && file_is_begun(file) && !file->exhausted)) && !map_put(&changed, name_in_output(s, file), file))
+        if (rereads &&
+            (has_changed(file) ||
+             (file->seen && !file->dormant && !file->ignored && file_is_begun(file) && !file->exhausted)) &&
+            !map_put(&changed, name_in_output(s, file), file))
             return error_memory(err);
     }
     FOR_EACH_FILE (file, &s->catalog) {

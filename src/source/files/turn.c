@@ -209,9 +209,9 @@ static bool lend(struct file_source *s, struct file *file, struct error *err)
     struct file *newer = file->newer;
     struct cursor *cursor = file->cursor;
 
-    if (!(s->config->format_options->multiline || file->whole->input.format->has_pieces) || !newer || file_is_begun(newer) || newer->in_flight > 0 ||
-        newer->loan || file->loan || newer->missing || newer->ignored || newer->failed || newer->facts.size == 0 ||
-        cursor->archive || cursor->is_trial || fs_has_writer(file->fd))
+    if (!(s->config->format_options->multiline || file->whole->input.format->has_pieces) || !newer ||
+        file_is_begun(newer) || newer->in_flight > 0 || newer->loan || file->loan || newer->missing || newer->ignored ||
+        newer->failed || newer->facts.size == 0 || cursor->archive || cursor->is_trial || fs_has_writer(file->fd))
         return false;
 
     struct loan *loan = calloc(1, sizeof(*loan));
