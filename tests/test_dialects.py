@@ -181,7 +181,9 @@ def test_utf16_that_grows_in_odd_pieces_survives_restarts(tailrace):
 def test_documents_are_whole_in_another_encoding(tailrace, name, encoding):
     text = '{"a":"Zoë"}\n{"a":"b"}\n'
     written = tailrace.convert(text, "jsonl", name, f"--encoding {encoding}").stdout
-    assert json.loads(written.decode(encoding)) if name == "json" else ElementTree.fromstring(written)[0][0].text == "Zoë"
+    assert (
+        json.loads(written.decode(encoding)) if name == "json" else ElementTree.fromstring(written)[0][0].text == "Zoë"
+    )
     assert tailrace.convert(written, name, "jsonl", f"--input-encoding {encoding}").stdout.decode() == text
 
 
@@ -195,3 +197,16 @@ def test_an_empty_document_is_valid(tailrace):
 def test_no_copy_keeps_what_is_dropped_and_a_mistyped_name_is_reported(tailrace):
     result = tailrace.convert('{"u":{"n":1,"pw":2}}\n', "jsonl", "jsonl", "--set 'c={.u}' --drop u.pw,uu")
     assert result.stdout == b'{"u":{"n":1},"c":{"n":1}}\n' and result.says('"uu"', 'nearest is "u"')
+
+
+@pytest.mark.parametrize(
+    ("text", "option"),
+    [("a,b\nkg,$\n1,2\n3,4\n", "--skip-rows 2"), ("x,1\ny,2\n", "--input-no-header"), ("a,a\n1,2\n", "--columns")],
+)
+def test_a_doubtful_header_gets_one_message_with_the_option(tailrace, text, option):
+    result = tailrace.convert(text, "csv", "jsonl", status=None)
+    assert result.says("in.csv", option)
+
+
+def test_lines_that_end_in_a_bare_cr_are_reported(tailrace):
+    assert tailrace.convert("a\rb\r", "log", "jsonl").says("in.log", "bare CR")

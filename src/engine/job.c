@@ -157,8 +157,7 @@ static int settle_selection(struct job *job, struct error *err)
         (check_names("schema", &s->schema, err) < 0 ||
          schema_parse(s->schema.items, s->schema.count, &job->arena, &job->selection.schema, err) < 0))
         return error_code(err);
-    if (s->time_format && timestamp_check_format(s->time_format))
-        return error_usage(err, "%s", timestamp_check_format(s->time_format));
+
     job->selection.decimal_comma = s->decimal_comma;
     if (!s->worker && (placeholders_used(job) & USES(PLACE_WORKER)))
         (void)gethostname(host, sizeof(host) - 1);

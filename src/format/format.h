@@ -33,6 +33,7 @@ struct beginning {
     bool complete;     /* No more will come. */
     size_t used;       /* Set by begin(): the bytes before the first record. */
     uint32_t context;  /* Set by begin(): see struct cut. */
+    const char *doubt; /* Set by begin(): what the user should check, though the input can be read. */
 };
 
 /* Lets a search for the end of a long record go on where it stopped. All but `context` is zeroed after each cut. */

@@ -239,6 +239,11 @@ static bool is_wide_text(struct slice data)
     return marked && data.len >= 4 && memchr(data.ptr + 2, '\0', MIN(data.len - 2, 14));
 }
 
+static bool has_only_cr_ends(struct slice data)
+{
+    return !memchr(data.ptr, '\n', data.len) && scanner()->count(data, '\r') > 1;
+}
+
 /* The length of a byte-order mark and the rows to skip, or SIZE_MAX if they are not all there yet. */
 static size_t before_content(struct slice data, uint64_t rows)
 {
@@ -279,6 +284,10 @@ static int begin(struct reader *r, struct error *err)
 
         const int result = mark > data.len ? -EAGAIN : decoder->begin ? decoder->begin(&b, preamble, err) : 0;
         if (result == 0) {
+            if (is_text && !decoder->begin && has_only_cr_ends(b.data))
+                b.doubt = "its lines end in a bare CR, so they are read as one; save it with LF or CRLF line ends";
+            if (b.doubt)
+                report(r->config->reporter, "%s: %s", r->input->names.shown, b.doubt);
             if (r->position.offset > 0)
                 report(r->config->reporter,
                        "%s begins with %ju NULs, as when a log is cut under its writer; they are skipped",

@@ -221,6 +221,52 @@ static int check_header(const struct beginning *beginning, const struct settings
     return 0;
 }
 
+static bool is_number(struct slice cell)
+{
+    size_t digits = 0;
+
+    cell = slice_trim(cell);
+    for (size_t i = 0; i < cell.len; i++) {
+        if (!is_digit(cell.ptr[i]) && !strchr("+-.,\"", cell.ptr[i]))
+            return false;
+        digits += is_digit(cell.ptr[i]);
+    }
+    return digits > 0;
+}
+
+/* One bit for each of the row's first cells that is a number. */
+static uint64_t number_cells(const struct table *t)
+{
+    uint64_t numbers = 0;
+
+    for (size_t i = 0; i < MIN(cell_count(t), 64); i++)
+        numbers |= (uint64_t)is_number(*cell_at(t, i)) << i;
+    return numbers;
+}
+
+/* Call with the header just read. Only the user can tell whether these rows are names or records. */
+static const char *doubt_header(struct table *t)
+{
+    const uint64_t in_header = number_cells(t);
+    uint64_t in_rest = UINT64_MAX;
+    size_t rows = 0;
+    struct slice row;
+
+    if (!read_row(t, &row))
+        return NULL;
+
+    const uint64_t in_first = number_cells(t);
+    if (in_header != 0 && in_header == in_first)
+        return "its first row has numbers where the next has, and is taken for the header; if it is a record, add "
+               "--input-no-header or --columns";
+    for (; rows < ROWS_COMPARED && read_row(t, &row); rows++)
+        in_rest &= number_cells(t);
+    if (rows > 1 && in_first == 0 && __builtin_popcountll(in_rest) > 1)
+        return "its second row has no numbers where later rows have; if it is part of the header, name the columns "
+               "with --skip-rows 2 --columns";
+    return NULL;
+}
+
 int csv_begin(char separator, struct beginning *beginning, struct preamble *ret, struct error *err)
 {
     const struct settings *s = ret->options->settings;
@@ -249,5 +295,10 @@ int csv_begin(char separator, struct beginning *beginning, struct preamble *ret,
     /* Only names show that spaces are padding. In records they could be data. */
     t.dialect.padded = has_header && is_padded(&t);
     csv_add_dialect(t.dialect, ret);
-    return has_header ? add_header_names(&t, &names, err) : add_given_names(&s->columns, fit.columns, &names, err);
+    if (!has_header)
+        return add_given_names(&s->columns, fit.columns, &names, err);
+
+    const int r = add_header_names(&t, &names, err);
+    beginning->doubt = SETTING_GIVEN(s, skip_rows) ? NULL : doubt_header(&t);
+    return r;
 }

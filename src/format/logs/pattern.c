@@ -6,7 +6,7 @@
     "^(?<client>[^ ]++) (?<ident>[^ ]++) (?<user>[^[]*?) \\[(?<time>[^]]++)\\] " \
     "\"(?:(?<method>[A-Z]++) (?<path>[^ \"\\\\]*+(?:\\\\.[^ \"\\\\]*+)*+)(?: (?<protocol>[^ \"]++))?\"|" \
     "(?<path>[^\"\\\\]*+(?:\\\\.[^\"\\\\]*+)*+)\") (?<status>[^ ]++) (?<size>[^ ]++)" \
-    "(?: " QUOTED("referer") " " QUOTED("agent") ")?$"
+    "(?: " QUOTED("referer") " " QUOTED("agent") ")? *$"
 
 /* As in files too, where there is no priority, and where rsyslog writes the time as RFC 3339. */
 #define RFC3164 \
