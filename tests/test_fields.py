@@ -1,5 +1,7 @@
 """--fields, --drop and --set."""
 
+import json
+import random
 import socket
 import uuid
 
@@ -122,3 +124,20 @@ def test_a_name_that_no_record_has_is_reported_with_the_nearest(tailrace, argume
 def test_a_rare_name_is_not_reported(tailrace):
     data = jsonl([*[{"a": 1}] * 5000, {"rare": 1}])
     assert tailrace.convert(data, "jsonl", "csv", "--fields a,rare").notices == []
+
+
+def test_dotted_names_find_the_same_values_with_and_without_the_quick_way(tailrace):
+    """A --schema turns off the lookups that are made while a record is read."""
+    rng = random.Random(5)
+
+    def value(depth):
+        if depth == 0 or rng.random() < 0.3:
+            return rng.choice([1, "x", None, [{"a": 1}], {}])
+        names = rng.sample(["a", "b", "c", "d"] + ["a.b", "b.c", "a.b.c"] * (rng.random() < 0.2), rng.randint(1, 4))
+        return {name: value(depth - 1) for name in names}
+
+    text = "".join(json.dumps(value(4), separators=rng.choice([",:", (" , ", " :  ")])) + "\n" for _ in range(5000))
+    arguments = "--fields a.b,a.b.c,b.c.d,d,c.a.b.c --drop a.b.d"
+    quick = tailrace.convert(text, "jsonl", "jsonl", arguments)
+    assert quick.stdout == tailrace.convert(text, "jsonl", "jsonl", f"{arguments} --schema unused:text").stdout
+    assert quick.written == 5000 and b'"c.a.b.c":' in quick.stdout

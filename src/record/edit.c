@@ -184,7 +184,8 @@ void rows_edit(struct rows *rows, struct expander *e, struct origin *origin, str
             type_fields(&typing, plan, row, cells);
         if (row->problem)
             continue;
-        look_up_nested(rows, cells);
+        if (!row->is_looked_up)
+            look_up_nested(rows, cells);
         /* Before, so that no copy keeps what is dropped, and after, for the fields that are set. */
         if (assignment_count > 0)
             remove_nested(rows, cells);

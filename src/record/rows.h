@@ -24,9 +24,10 @@ struct row {
     uint32_t field_count;
     uint32_t context; /* The decoder's, just before `raw`. */
     uint32_t partition;
-    uint32_t end; /* Of its bytes in the encoder's output. */
-    bool is_json; /* `raw` is one JSON value. */
-    bool is_bare; /* And that is not an object. */
+    uint32_t end;      /* Of its bytes in the encoder's output. */
+    bool is_json;      /* `raw` is one JSON value. */
+    bool is_looked_up; /* The decoder has filled the slots of dotted names. */
+    bool is_bare;      /* And that is not an object. */
 };
 
 /* What a decoder keeps from one call to the next, until the plan or the decoder changes. */
