@@ -6,18 +6,28 @@ import sys
 
 from bench.case import Case
 from bench.cases import CASES
+from bench.flat import FLAT
+from bench.formats import CODECS, FORMATS
 from bench.measure import measure
 from bench.report import report
 from bench.shapes import SHAPES
 from bench.tools import ROOT, TAILRACE
 from bench.verdict import faults
 
+DEFAULT = CASES + FORMATS  # The codecs take minutes by themselves.
+GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
+EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
+
 
 def named(name: str) -> list[Case]:
     """The cases that a name stands for: P2 includes P2-zstd."""
-    if name == "shapes":
-        return SHAPES
-    return [case for case in CASES + SHAPES if f"{case.name}-".lower().startswith(f"{name}-".lower())]
+    if name in GROUPS:
+        return GROUPS[name]
+    return [case for case in EVERY_CASE if f"{case.name}-".lower().startswith(f"{name}-".lower())]
+
+
+def listed(cases: list[Case]) -> str:
+    return " ".join(case.name for case in cases)
 
 
 def main() -> int:
@@ -26,9 +36,14 @@ def main() -> int:
         description=__doc__,
         epilog="The environment variable TAILRACE names a binary other than build/tailrace.",
     )
-    main_names, shape_names = (" ".join(case.name for case in cases) for cases in (CASES, SHAPES))
-    names = f"{main_names} (the default), or `shapes` for all of: {shape_names}"
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=names)
+    groups = (f"`{group}` for all of: {listed(cases)}" for group, cases in GROUPS.items())
+    names = "; ".join([listed(CASES), *groups])
+    parser.add_argument(
+        "cases",
+        nargs="*",
+        metavar="CASE",
+        help=f"{names}. The default is the first of these, and the formats but for their codecs",
+    )
     parser.add_argument("--runs", type=int, default=5, metavar="N", help="runs of each tool (5)")
     parser.add_argument("--scale", type=float, default=1.0, metavar="X", help="multiply the inputs' sizes (1)")
     arguments = parser.parse_args()
@@ -45,7 +60,7 @@ def main() -> int:
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
 
-    cases = [case for name in arguments.cases for case in named(name)] or CASES
+    cases = [case for name in arguments.cases for case in named(name)] or DEFAULT
     results = [measure(case, arguments.runs, arguments.scale) for case in cases]
     print("\n".join(report(results)))
     return 1 if any(faults(result) for result in results) else 0

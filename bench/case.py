@@ -1,11 +1,11 @@
 """What a benchmark case is, and the two usual kinds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from bench.checks import Check, SameBytes, SameRecords
 from bench.conversion import Conversion
-from bench.datasets import Dataset
+from bench.datasets import Dataset, Repeated
 from bench.libraries import with_duckdb, with_polars
 from bench.tools import Command, Library, Tailrace, Tool
 
@@ -16,10 +16,13 @@ LIBRARIES = {"DuckDB": with_duckdb, "Polars": with_polars}
 class Job:
     """One piece of work, as tailrace and its peers do it."""
 
-    data: Dataset
-    tailrace: Tailrace
+    data: Dataset | Repeated
+    tailrace: Tool
     peers: Sequence[Tool]
     check: Check
+    beside: Sequence[Tool] = ()  # Timed and shown, but no floor is set against them.
+    other_checks: Mapping[str, Check | None] = field(default_factory=dict)  # By tool. None is for one with no output.
+    other_data: Sequence[Dataset] = ()  # What the checks and the other tools read.
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,11 @@ class Case:
     goal_ms: float | None = None
     memory_mib: int | None = None
     size_limit: float | None = None  # tailrace's output over the fastest peer's.
+    idle_limit: float | None = None  # The share of a core used while nothing arrives.
+    idle_goal: float | None = None
+    growth_limit: float | None = None  # tailrace's peak memory over that of the tool beside it.
     min_runs: int = 1
+    max_runs: int | None = None  # For slow cases whose limits are not on time.
 
 
 def copy(data: Dataset, template: str, peer: Command) -> Job:

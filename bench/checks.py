@@ -1,14 +1,18 @@
 """Comparisons of a run's output with its input. Peers may reorder records; tailrace may not."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Protocol
 
 from bench import output, sql
 from bench.conversion import Conversion
+from bench.datasets import Repeated, members
 
 
 class WrongOutputError(Exception):
@@ -29,18 +33,74 @@ def digest(blocks: Iterable[bytes]) -> bytes:
 
 @dataclass(frozen=True)
 class SameBytes:
-    """The files, decompressed and joined, are the input."""
+    """The files, decompressed and joined, are the source: the input, or a file of what it should become."""
 
     source: str
     roll_size: int | None = None
+    compressed: bool = False
 
     def __call__(self, files: Sequence[Path], *, strict: bool) -> None:
+        if self.compressed and not all(map(output.decompressor, files)):
+            raise WrongOutputError("the output is not compressed")
         landed = digest(block for path in files for block in output.plain_bytes(path))
-        if landed != digest(output.plain_bytes(Path(self.source))):
+        if landed != digest(block for path in members(self.source) for block in output.plain_bytes(path)):
             raise WrongOutputError(f"the output's bytes are not those of {self.source}")
         # A file may end one compressed piece past the size.
         if strict and self.roll_size and max(path.stat().st_size for path in files) > self.roll_size + (1 << 20):
             raise WrongOutputError("the output was not rolled at the size asked for")
+
+
+@dataclass(frozen=True)
+class SameRepeats:
+    """The files are these repeats, which are too large to write out: so many records, and the right ones."""
+
+    expected: Repeated
+
+    def __call__(self, files: Sequence[Path], *, strict: bool) -> None:
+        if digest(block for path in files for block in output.stored_bytes(path)) != digest(self.expected.blocks()):
+            raise WrongOutputError(f"the output is not {self.expected.times} copies of the right records")
+
+
+def lines(files: Iterable[Path]) -> Iterator[bytes]:
+    for path in files:
+        with path.open("rb") as file:
+            yield from file
+
+
+@dataclass(frozen=True)
+class SameLines:
+    """Each line of the folder's files is there once, and those of one file are in order. No two lines are alike."""
+
+    folder: str
+
+    def __call__(self, files: Sequence[Path], *, strict: bool) -> None:
+        landed, sources = list(lines(files)), members(self.folder)
+        if sorted(landed) != sorted(lines(sources)):
+            raise WrongOutputError(f"the output's {len(landed):,} lines are not those of {self.folder}")
+        place = {line: number for number, line in enumerate(landed)}
+        for path in sources:
+            places = [place[line] for line in lines([path])]
+            if places != sorted(places):
+                raise WrongOutputError(f"the lines of {path} are out of order")
+
+
+@dataclass(frozen=True)
+class JoinedLines:
+    """Each record of several lines is a JSON line's `message`.
+
+    A peer that only follows files cannot know that the last record is whole, and may hold that one back.
+    """
+
+    source: str
+    start: str
+
+    def __call__(self, files: Sequence[Path], *, strict: bool) -> None:
+        text = Path(self.source).read_text().removesuffix("\n")
+        wanted = re.split(f"\n(?={self.start})", text, flags=re.MULTILINE)
+        for number, (message, line) in enumerate(zip_longest(wanted, lines(files)), 1):
+            held_back = not strict and line is None and number == len(wanted)
+            if not held_back and (line is None or json.loads(line) != {"message": message}):
+                raise WrongOutputError(f"record {number:,} of {len(wanted):,} is missing, or is not the input's")
 
 
 @cache

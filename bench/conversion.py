@@ -15,6 +15,7 @@ class Conversion:
     extension: str  # Of the output: csv or jsonl, perhaps followed by .zst.
     partition: str | None = None
     all_fields: bool = False  # `fields` is everything that the records hold, so tailrace is not told them.
+    pattern: str | None = None  # For a log: the peers' regex, which has a group for each field.
 
     @property
     def from_csv(self) -> bool:

@@ -16,7 +16,10 @@ def with_duckdb(job: Conversion) -> Work:
 
     connection = duckdb.connect(config={"preserve_insertion_order": False})
     connection.execute("SET enable_progress_bar = false")
-    select = (sql.select_csv if job.from_csv else sql.select_json)([job.data.name], job.fields)
+    if job.pattern:
+        select = sql.select_groups([job.data.name], job.fields, job.pattern)
+    else:
+        select = (sql.select_csv if job.from_csv else sql.select_json)([job.data.name], job.fields)
     options = ["FORMAT csv, HEADER" if job.to_csv else "FORMAT json"]
     if job.compressed:
         options.append("COMPRESSION zstd")
@@ -31,8 +34,13 @@ def with_polars(job: Conversion) -> Work:
     types = {"VARCHAR": pl.String, "BIGINT": pl.Int64, "DOUBLE": pl.Float64, "BOOLEAN": pl.Boolean}
     schema = pl.Schema({name: types[kind] for name, kind in job.fields.items()})
 
+    def scan() -> pl.LazyFrame:
+        if job.pattern:
+            return pl.scan_lines(job.data.name).select(pl.first().str.extract_groups(job.pattern).struct.unnest())
+        return (pl.scan_csv if job.from_csv else pl.scan_ndjson)(job.data.name, schema=schema)
+
     def work() -> None:
-        frame = (pl.scan_csv if job.from_csv else pl.scan_ndjson)(job.data.name, schema=schema)
+        frame = scan()
         sink = frame.sink_csv if job.to_csv else frame.sink_ndjson
         sink(
             pl.PartitionBy(job.target, key=job.partition, include_key=True) if job.partition else job.target,

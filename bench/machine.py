@@ -6,6 +6,15 @@ import re
 import subprocess
 from importlib import metadata
 
+from bench.rsyslog import RSYSLOGD
+
+VERSION_COMMANDS = {
+    **{name: [name, "--version"] for name in ("cp", "igzip", "pigz", "zstd", "lz4", "xz")},
+    "bzip2": ["sh", "-c", "bzip2 --help 2>&1"],
+    "expat": ["xmlwf", "-v"],
+    "rsyslog": [RSYSLOGD, "-v"],
+}
+
 
 def output_of(*command: str) -> str:
     try:
@@ -29,9 +38,9 @@ def hardware() -> str:
 
 def versions() -> str:
     found = [f"{name} {package.version}" for name in ("DuckDB", "Polars") for package in installed(name)]
-    for command in ("cp", "igzip", "zstd"):
-        if number := re.search(r"\d+(\.\d+)+", output_of(command, "--version")):
-            found.append(f"{command} {number[0]}")
+    for name, command in VERSION_COMMANDS.items():
+        if number := re.search(r"\d+(\.\d+)+", output_of(*command)):
+            found.append(f"{name} {number[0]}")
     return ", ".join(found)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from bench import output
 from bench.case import Case
 from bench.checks import Check, WrongOutputError, digest
+from bench.datasets import Repeated, members
 from bench.tools import Sample, Tool
 
 
@@ -30,9 +31,16 @@ class Series:
     def peak_mib(self) -> float | None:
         return max((sample.peak_mib for sample in self.samples if sample.peak_mib), default=None)
 
-    def run_once(self, check: Check) -> None:
+    @property
+    def idle_share(self) -> float | None:
+        shares = [sample.idle_share for sample in self.samples if sample.idle_share is not None]
+        return statistics.median(shares) if shares else None
+
+    def run_once(self, check: Check | None) -> None:
         output.reset()
         self.samples.append(self.tool.run())
+        if not check:
+            return
         files = output.files()
         if not files:
             raise WrongOutputError("there is no output")
@@ -49,6 +57,7 @@ class Result:
     input_bytes: int
     ours: Series
     peers: list[Series]
+    beside: list[Series]
 
     @property
     def fastest_peer(self) -> Series | None:
@@ -64,19 +73,35 @@ class Result:
         peer = self.fastest_peer
         return self.ours.output_bytes / peer.output_bytes if peer and not self.ours.failure else None
 
+    @property
+    def growth(self) -> float | None:
+        ours, other = self.ours.peak_mib, self.beside[0].peak_mib if self.beside else None
+        return ours / other if ours and other and not self.beside[0].failure else None
+
 
 def measure(case: Case, runs: int, scale: float) -> Result:
     job = case.job
-    job.data.prepare(scale)
+    try:
+        for data in [*job.other_data, job.data]:
+            data.prepare(scale)
+        return take_turns(case, min(max(runs, case.min_runs), case.max_runs or sys.maxsize))
+    finally:
+        if isinstance(job.data, Repeated):
+            job.data.discard()
+        output.reset()
+
+
+def take_turns(case: Case, runs: int) -> Result:
+    job = case.job
     print(f"{case.name}: {job.tailrace}", file=sys.stderr)
-    ours, peers = Series(job.tailrace, strict=True), [Series(peer) for peer in job.peers]
-    for _ in range(max(runs, case.min_runs)):
-        for series in [*peers, ours]:
+    ours = Series(job.tailrace, strict=True)
+    peers, beside = ([Series(tool) for tool in tools] for tools in (job.peers, job.beside))
+    for _ in range(runs):
+        for series in [*beside, *peers, ours]:
             if series.failure:
                 continue
             try:
-                series.run_once(job.check)
+                series.run_once(job.other_checks.get(series.tool.name, job.check))
             except Exception as error:  # Whatever stops one tool goes in the report, and the others carry on.
                 series.failure = " ".join(str(error).split())[:400] or type(error).__name__
-    output.reset()
-    return Result(case, Path(job.data.name).stat().st_size, ours, peers)
+    return Result(case, sum(path.stat().st_size for path in members(job.data.name)), ours, peers, beside)

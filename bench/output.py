@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 OUT = Path("out")
-DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"\x28\xb5": "zstd"}  # By a file's first two bytes.
+DECOMPRESSORS = {  # By a file's first two bytes.
+    b"\x1f\x8b": "gzip",
+    b"\x28\xb5": "zstd",
+    b"\x04\x22": "lz4",
+    b"\xfd7": "xz",
+    b"BZ": "bzip2",
+    b"\x78\x01": "pigz",  # zlib's header tells of the level.
+    b"\x78\x9c": "pigz",
+}
 
 
 def reset() -> None:
@@ -49,7 +57,7 @@ def plain_bytes(path: Path) -> Iterator[bytes]:
     if not program:
         yield from stored_bytes(path)
         return
-    with subprocess.Popen([program, "-dc", path], stdout=subprocess.PIPE) as process:
+    with path.open("rb") as file, subprocess.Popen([program, "-dc"], stdin=file, stdout=subprocess.PIPE) as process:
         assert process.stdout
         while block := process.stdout.read(1 << 20):
             yield block

@@ -1,4 +1,4 @@
-"""Seeded records for the main cases: an access log, and events as JSON Lines or CSV.
+"""Seeded records for the main cases: an access log, a log with stack traces, and events as JSON Lines or CSV.
 
 Each writer takes a random generator and a record's number, and returns the record with its line end.
 """
@@ -59,6 +59,41 @@ def access_line(rng: Random, number: int) -> str:
     return (
         f'{address} - - [{stamp}] "{pick(rng, METHODS)} {target} HTTP/1.1" {pick(rng, STATUSES)} '
         f'{int(rng.random() ** 3 * 90_000)} "{pick(rng, REFERRERS)}" "{AGENTS[client % len(AGENTS)]}"\n'
+    )
+
+
+def hundred_lines(rng: Random, number: int) -> str:
+    return "".join(access_line(rng, number * 100 + line) for line in range(100))
+
+
+ENTRY_START = "^[0-9]{4}-[0-9]{2}-[0-9]{2} "  # The same in PCRE, POSIX and Python.
+LAST_BUT_ONE = "Shutting down"
+LAST_ENTRIES = f"2027-02-01 00:00:00.000 INFO  [main] {LAST_BUT_ONE}\n2027-02-01 00:00:00.001 INFO  [main] Stopped\n"
+
+
+def frames(rng: Random, count: int) -> str:
+    places = ((pick(rng, AREAS), pick(rng, WORDS).title(), pick(rng, WORDS)) for _ in range(count))
+    return "".join(
+        f"\tat com.example.{area}.{kind}Service.{method}({kind}Service.java:{rng.getrandbits(9)})\n"
+        for area, kind, method in places
+    )
+
+
+def traced_entry(rng: Random, number: int) -> str:
+    """An entry of a Java service's log. One in ten has a stack trace, not all of whose lines are indented."""
+    second, millisecond = divmod(number * 40 + rng.getrandbits(5), 1000)
+    failed = rng.random() < 0.1
+    words = " ".join(rng.choices(WORDS, k=4 + rng.getrandbits(3)))
+    line = (
+        f"{clock('%Y-%m-%d %H:%M:%S', second)}.{millisecond:03} {'ERROR' if failed else 'INFO '} "
+        f"[worker-{rng.getrandbits(4)}] {pick(rng, SERVICES)}: {words} id={rng.getrandbits(64):016x}\n"
+    )
+    if not failed:
+        return line
+    return (
+        f'{line}java.lang.IllegalStateException: {pick(rng, WORDS)} "{pick(rng, WORDS)}" failed\n'
+        f"{frames(rng, 8 + rng.getrandbits(4))}Caused by: java.io.IOException: {pick(rng, WORDS)} closed\n"
+        f"{frames(rng, 2 + rng.getrandbits(2))}\t... {rng.getrandbits(5) + 1} more\n"
     )
 
 

@@ -19,6 +19,13 @@ def show(pattern: str, value: float | None) -> str:
     return "" if value is None else pattern.format(value)
 
 
+def aside(result: Result, series: Series) -> str:
+    """A tool that is shown for comparison: its memory if that is the point, and otherwise its time."""
+    if result.case.growth_limit:
+        return f"{series.tool.name} {show('{:.1f} MiB', series.peak_mib)}"
+    return f"{series.tool.name} {duration(series.seconds)}"
+
+
 def summary_row(result: Result) -> dict[str, str]:
     case, ours, peer = result.case, result.ours, result.fastest_peer
     return {
@@ -29,9 +36,12 @@ def summary_row(result: Result) -> dict[str, str]:
         "Ratio": show("{:.2f}x", result.ratio),
         "Floor": show("{:g}x", case.floor) or show("{:g} ms", case.floor_ms),
         "Goal": show("{:g}x", case.goal) or show("{:g} ms", case.goal_ms),
+        "Beside": ", ".join(aside(result, series) for series in result.beside if not series.failure),
         "Size to peer's": show("{:.1%}", result.size_ratio) if case.size_limit else "",
         "Peak memory": show("{:.1f} MiB", ours.peak_mib),
-        "Limit": show("{} MiB", case.memory_mib),
+        "Limit": show("{} MiB", case.memory_mib) or show("{:g}x", case.growth_limit),
+        "Idle CPU": show("{:.2%}", ours.idle_share),
+        "Idle limit": show("{:.0%}", case.idle_limit),
         "Verdict": verdict(result),
     }
 
@@ -45,7 +55,9 @@ def detail_row(result: Result, series: Series) -> dict[str, str]:
         "Median": duration(series.seconds),
         "Fastest": duration(min(times)),
         "Slowest": duration(max(times)),
-        "Output": size(series.output_bytes),
+        "Output": size(series.output_bytes) if series.output_bytes else "",
+        "Peak memory": show("{:.1f} MiB", series.peak_mib),
+        "Idle CPU": show("{:.2%}", series.idle_share),
     }
 
 
@@ -62,7 +74,7 @@ def table(rows: Sequence[dict[str, str]]) -> Iterator[str]:
 
 
 def report(results: Sequence[Result]) -> Iterator[str]:
-    everyone = [(result, series) for result in results for series in [result.ours, *result.peers]]
+    everyone = [(result, series) for result in results for series in [result.ours, *result.peers, *result.beside]]
     yield ""
     yield from table([detail_row(result, series) for result, series in everyone if not series.failure])
     yield from table([summary_row(result) for result in results])
@@ -72,3 +84,5 @@ def report(results: Sequence[Result]) -> Iterator[str]:
     yield f"- Hardware: {machine.hardware()}."
     yield f"- Peers: {machine.versions()}."
     yield "- Times are medians, from input in the page cache to synced output. Every output was checked."
+    if any(series.idle_share is not None for _, series in everyone):
+        yield "- When following, the time is from writing a line until it is in the output. rsyslog does not sync it."

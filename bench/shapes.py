@@ -47,7 +47,7 @@ def to_csv(data: Dataset, columns: Fields = SIX_COLUMNS) -> Job:
 
 
 SHAPES = [
-    Case("flat", "Flat JSON to six CSV columns", to_csv(FLAT)),
+    Case("plain", "Flat JSON to six CSV columns", to_csv(FLAT)),
     Case("nested", "Nested JSON to six CSV columns", to_csv(NESTED, NESTED_COLUMNS)),
     Case("wide", "200 fields to CSV", beside_duckdb(Conversion(WIDE, WIDE_COLUMNS, "csv", all_fields=True))),
     Case("sparse", "10 fields of 100 to CSV", to_csv(SPARSE, SPARSE_COLUMNS)),

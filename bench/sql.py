@@ -24,9 +24,18 @@ def source(files: Sequence[str]) -> str:
 
 def select_json(files: Sequence[str], fields: Fields, extra: str = "") -> str:
     columns = ", ".join('"{}" AS "{}"'.format(path.replace(".", '"."'), path) for path in fields)
+    layout = "array" if files[0].endswith(".json") else "newline_delimited"
     return (
         f"SELECT {columns}{extra} FROM read_json({source(files)}, columns={top_level(fields)}, "
-        "format='newline_delimited', hive_partitioning=false)"
+        f"format='{layout}', hive_partitioning=false)"
+    )
+
+
+def select_groups(files: Sequence[str], fields: Fields, pattern: str) -> str:
+    """Match each line once, for all of its groups."""
+    return (
+        f"SELECT unnest(regexp_extract(line, '{pattern}', {list(fields)})) FROM read_csv({source(files)}, "
+        "columns={'line': 'VARCHAR'}, header=false, auto_detect=false, delim=e'\\x01', quote='', escape='')"
     )
 
 

@@ -24,6 +24,7 @@ TAILRACE = str(Path(os.environ.get("TAILRACE", ROOT / "build" / "tailrace")).res
 class Sample:
     seconds: float
     peak_mib: float | None = None
+    idle_share: float | None = None  # Of a core.
 
 
 class Tool(Protocol):
