@@ -210,3 +210,14 @@ def test_a_doubtful_header_gets_one_message_with_the_option(tailrace, text, opti
 
 def test_lines_that_end_in_a_bare_cr_are_reported(tailrace):
     assert tailrace.convert("a\rb\r", "log", "jsonl").says("in.log", "bare CR")
+
+
+def test_a_comma_in_a_name_and_in_every_row_does_not_hide_the_semicolons(tailrace):
+    result = tailrace.convert("Name;Menge;Preis (EUR, netto)\nApfel;3;1,50\n", "csv", "jsonl")
+    assert json.loads(result.stdout) == {"Name": "Apfel", "Menge": "3", "Preis (EUR, netto)": "1,50"}
+    assert result.says("--input-separator")
+
+
+@pytest.mark.parametrize("text", ["Report\na;b\n1;2\n3;4\n", "Report,\na,b\n1,2\n", "Sales,Jan,\na,b,c\n1,2,3\n"])
+def test_a_title_above_a_narrow_table_is_noticed(tailrace, text):
+    assert tailrace.convert(text, "csv", "jsonl", status=1).says("title", "--skip-rows 1")

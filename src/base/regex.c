@@ -49,8 +49,8 @@ static struct regex *wrap(pcre2_code *code)
 
 int regex_new(const char *pattern, enum regex_use use, const char *option, struct regex **ret, struct error *err)
 {
-    const uint32_t flags = PCRE2_UTF |
-                           (use == REGEX_FOR_FIELDS ? PCRE2_DOTALL | PCRE2_DUPNAMES : PCRE2_MATCH_INVALID_UTF) |
+    const uint32_t flags = (use == REGEX_FOR_FIELDS_BY_BYTES ? 0 : PCRE2_UTF) |
+                           (use >= REGEX_FOR_FIELDS ? PCRE2_DOTALL | PCRE2_DUPNAMES : PCRE2_MATCH_INVALID_UTF) |
                            (use == REGEX_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
     PCRE2_UCHAR why[256];
     PCRE2_SIZE offset = 0;

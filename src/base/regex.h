@@ -10,7 +10,8 @@ struct matcher;
 enum regex_use {
     REGEX_ANYWHERE,
     REGEX_WHOLE,
-    REGEX_FOR_FIELDS, /* A dot matches a newline, groups may share a name, and the text must be valid UTF-8. */
+    REGEX_FOR_FIELDS,          /* A dot matches a newline, groups may share a name, and the text must be valid UTF-8. */
+    REGEX_FOR_FIELDS_BY_BYTES, /* The same, and quicker, for a pattern that never splits a character. */
 };
 
 /* A bad pattern is a usage error that names the option. */

@@ -60,6 +60,9 @@ static int load_value(struct loader *l, const struct option_row *option, struct 
     if (l->event.type == YAML_SEQUENCE_START_EVENT && (option->type == OPTION_TEXTS || option->type == OPTION_NAMES))
         return load_list(l, option, into, err);
     r = expect_scalar(l, option, err);
+    if (r == 0 && l->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+        (slice_is_word(scalar_of(l), "null") || slice_is_word(scalar_of(l), "~")))
+        return error_usage(err, "%s has no value; remove the line, or put quotes around the word", option->name);
     return r < 0 ? r : settings_set(into, option, scalar_of(l).ptr, err);
 }
 

@@ -70,23 +70,25 @@ bool framing_has_footer(const struct job *job)
 void framing_convert(const struct job *job, struct converter *converter, struct rows *rows, size_t start,
                      struct buf *encoded, struct buf *work)
 {
-    size_t from = 0;
+    size_t from = start;
 
     work->len = 0;
-    buf_add(work, slice_from(buf_slice(encoded), start));
-    encoded->len = start;
-    for (struct row *row = rows->row; row < rows->row + rows->count && !work->failed; row++) {
+    for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         if (row->problem)
             continue;
 
-        const struct slice text = {work->ptr + from, row->end - start - from};
-        from += text.len;
-        if (!charset_encode(job->encoding, converter, text, encoded))
+        const struct slice text = {encoded->ptr + from, row->end - from};
+        from = row->end;
+        if (text.len * job->encoding->unit > MAX(job->source.max_record, MIB) * 2)
+            row_reject(row, "in the output's encoding it would be over twice --max-record; raise that", NULL);
+        else if (!charset_encode(job->encoding, converter, text, work))
             row_reject(row,
                        scanner()->is_utf8(text)
                            ? "it has a character that the output's encoding lacks; choose another --encoding"
                            : not_utf8,
                        NULL);
-        row->end = (uint32_t)encoded->len;
+        row->end = (uint32_t)(start + work->len);
     }
+    encoded->len = start;
+    buf_add(encoded, buf_slice(work));
 }

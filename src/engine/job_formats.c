@@ -56,6 +56,8 @@ int job_open_formats(struct job *job, struct error *err)
         open_charset(s->input_encoding, "input-encoding", &job->charsets[0], &job->source.encoding, err) < 0 ||
         open_charset(s->encoding, "encoding", &job->charsets[1], &job->encoding, err) < 0 || check_footer(job, err) < 0)
         return error_code(err);
+    if (s->quote && strchr(s->separator ? "\r\n" : ",\t\r\n", s->quote[0]))
+        return error_usage(err, "--quote cannot be the separator or a line end; choose another");
     if (s->separator && (strpbrk(s->separator, "\r\n") || strchr(s->separator, s->quote ? s->quote[0] : '"')))
         return error_usage(err, "--separator cannot hold a quote or a line end; choose another");
     if (s->input_quote && strlen(s->input_quote) != 1 && strcmp(s->input_quote, "none") != 0)

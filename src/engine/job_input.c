@@ -59,6 +59,8 @@ static int check_input(const struct job *job, const struct input *input, struct 
             err,
             "tailrace cannot read .%.*s files; if it is in a format that tailrace knows, name that with --input-format",
             SLICE_ARG(unsupported));
+    if (!job->pattern && format_is_among(format, "pattern"))
+        return error_usage(err, "it was begun with --pattern; go on with that");
     if (job->format_options.multiline && !format->reads_lines)
         return error_usage(err, "it is read as %s, and only lines can be joined; add --input-format lines",
                            format->name);

@@ -116,9 +116,11 @@ static bool should_try_again(struct run *run, int result, const struct error *er
     }
     if (!is_disk_full(result) || !run->is_stream || run->job.to_stdout || control->stop)
         return result == AGAIN || (result == -EAGAIN && run->job.in_place);
+
+    const char *remedy = strrchr(err->message, ';');
     if (!run->paused)
         report(&control->reporter, "%.*s; pausing until there is room",
-               (int)(strrchr(err->message, ';') - err->message), err->message);
+               remedy ? (int)(remedy - err->message) : MESSAGE_MAX, err->message);
     run->paused = true;
     control_wait(control, -1, steady_ms() + PAUSE_MS);
     return true;

@@ -1,7 +1,5 @@
 #include "engine/shapes.h"
 
-#define NAME_BYTES_MAX MIB
-
 void shapes_init(struct shapes *shapes, const struct job *job)
 {
     *shapes = (struct shapes){.job = job, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -131,34 +129,45 @@ static void add_name(struct shape *shape, struct slice name)
     name = arena_copy(&shape->arena, name);
     BUF_PUSH(&shape->names, name);
     shape->arena.failed |= shape->names.failed || !map_put(&shape->known, name, shape);
+    shape->name_bytes += name.len;
     shape->dirty = true;
     plan_release(shape->plan);
     shape->plan = NULL;
 }
 
-static void learn_row(struct shape *shape, const struct field *fields, size_t count)
+static bool can_be_written(const struct job *job, struct slice name)
+{
+    CLEANUP(converter_done) struct converter converter = {0};
+    AUTO_BUF unused = {0};
+
+    return !job->encoding || charset_encode(job->encoding, &converter, name, &unused);
+}
+
+static void learn_row(const struct job *job, struct shape *shape, const struct field *fields, size_t count)
 {
     size_t names = 0;
     size_t bytes = 0;
 
     for (size_t i = 0; i < count; i++) {
         if (!map_get(&shape->known, fields[i].key->name)) {
+            if (!can_be_written(job, fields[i].key->name))
+                return;
             names++;
             bytes += fields[i].key->name.len;
         }
     }
-    if (names == 0 || width_of(shape) + names > COLUMNS_MAX || shape->arena.used + bytes > NAME_BYTES_MAX)
+    if (names == 0 || width_of(shape) + names > COLUMNS_MAX || shape->name_bytes + bytes > COLUMN_NAMES_MAX)
         return;
     for (size_t i = 0; i < count; i++)
         add_name(shape, fields[i].key->name);
 }
 
-static void learn_rows(struct shape *shape, const struct rows *rows, struct sample *sample)
+static void learn_rows(const struct job *job, struct shape *shape, const struct rows *rows, struct sample *sample)
 {
     for (const struct row *row = rows->row; row < rows->row + rows->count && sample->records > 0; row++) {
         /* A repeated key shows as a problem only once it has a column, so it must not decide what is learnt. */
         if (!row->problem || row->problem_field)
-            learn_row(shape, row_fields(rows, row), row->field_count);
+            learn_row(job, shape, row_fields(rows, row), row->field_count);
         sample->bytes -= MIN(sample->bytes, row->raw.len);
         sample->records = sample->bytes > 0 ? sample->records - 1 : 0;
     }
@@ -178,7 +187,7 @@ int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *
         decoder->decode(&input->preamble, &data, &rows);
         sound = !rows_failed(&rows);
         if (sound)
-            learn_rows(shape, &rows, sample);
+            learn_rows(shapes->job, shape, &rows, sample);
     }
     sound &= !shape->arena.failed;
     pthread_mutex_unlock(&shapes->lock);

@@ -17,6 +17,7 @@ struct shape {
     struct shape *next_detached;
     struct plan *plan;
     struct buf names; /* struct slice */
+    size_t name_bytes;
     struct map known;
     struct arena arena;
 };

@@ -95,7 +95,7 @@ static int lock_folder(struct locked_folder *f, int base_fd, const char *base_pa
         return 0;
     folder_close(f);
     if (r == -EWOULDBLOCK)
-        return error_set(err, r, "another tailrace is writing this output, and holds %s; wait for it, or stop it",
+        return error_set(err, -EBUSY, "another tailrace is writing this output, and holds %s; wait for it, or stop it",
                          f->path.ptr);
     return error_system(err, r, "cannot make %s", f->path.ptr);
 }

@@ -30,7 +30,7 @@ void state_done(struct state *state);
 
 /* Whether an earlier run has left a stage. */
 bool state_exists(const struct job *job);
-/* Makes the folders. Does nothing if they are locked already. Returns -EWOULDBLOCK if another process has them. */
+/* Makes the folders. Does nothing if they are locked already. Returns -EBUSY if another process has them. */
 int state_lock(struct state *state, struct error *err);
 bool state_has_neighbours(const struct state *state);
 

@@ -14,8 +14,8 @@ static const char no_column[] =
     "the table has no such column, and its file cannot be made wider; name the columns with "
     "--fields, or put {id} in the output's name";
 static const char too_many_columns[] =
-    "the table has no such column, and is at its limit of 10000 columns or 1M of names; "
-    "name the columns with --fields, or write jsonl";
+    "the table has no such column, and is at its limit of 10000 columns or 1M of names, or its encoding lacks the "
+    "name; name the columns with --fields, or write jsonl";
 static const char input_refused[] = "another record of this input is bad; mend that and send all of it again";
 /* Marks the rows that a transform leaves for the next. */
 static const char left_for_later[] = "";
@@ -82,6 +82,15 @@ static void add_reject(struct batch *batch, const struct row *row, struct buf *r
     }
 }
 
+static bool is_within_limits(const struct rows *rows, const struct row *row)
+{
+    size_t bytes = rows->plan->learnt_bytes;
+
+    for (size_t i = 0; i < row->field_count; i++)
+        bytes += row_fields(rows, row)[i].key->name.len;
+    return rows->plan->learnt_count + row->field_count <= COLUMNS_MAX && bytes <= COLUMN_NAMES_MAX;
+}
+
 /* A listed field is one without a column. */
 static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_key *late_key)
 {
@@ -90,7 +99,7 @@ static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_k
             row->problem = left_for_later;
         } else if (row->problem || row->field_count == 0) {
             continue;
-        } else if (*late_key == LATE_KEY_WIDENS && rows->plan->learnt_count + row->field_count <= COLUMNS_MAX) {
+        } else if (*late_key == LATE_KEY_WIDENS && is_within_limits(rows, row)) {
             batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
             batch->context = row->context;
             batch->needs_column = true;
@@ -202,7 +211,8 @@ static int clear_result(const struct job *job, struct batch *batch, struct error
 static bool only_copies_lines(const struct job *job, const struct batch *batch)
 {
     return job->format->is_plain_lines && job->format == batch->load.block.input->format && batch->plan->unchanged &&
-           !job->format_options.multiline && !job->encoding && !job->settings->line_end && !batch->is_refused;
+           !job->format_options.multiline && !job->encoding && !job->source.encoding && !job->settings->line_end &&
+           !batch->is_refused;
 }
 
 int transform(const struct transformer *t, struct workspace *w, struct batch *batch, enum late_key late_key,

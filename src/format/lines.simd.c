@@ -18,7 +18,7 @@ static void decode(const struct preamble *preamble, struct slice *data, struct r
 
         row_put(rows, row_cells(rows, row), key, value_of(is_text ? VALUE_TEXT : VALUE_BYTES, records[i].text));
         row_end(rows, row, records[i].raw);
-        row->problem = records[i].problem;
+        row->problem = !is_text && preamble->options->settings->input_encoding ? not_utf8 : records[i].problem;
     }
 }
 

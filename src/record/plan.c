@@ -238,6 +238,7 @@ static void build(struct builder *b, const struct learnt *learnt)
     plan->mark_slot = set_aside(b, s->mark_field);
     for (size_t i = 0; learnt && i < learnt->count; i++) {
         rule_for(b, learnt->names[i])->learnt = true;
+        plan->learnt_bytes += learnt->names[i].len;
         add_column(b, learnt->names[i]);
     }
     bind_assignments(b);

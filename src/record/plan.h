@@ -13,6 +13,7 @@
 #include "record/type.h"
 
 #define COLUMNS_MAX 10000
+#define COLUMN_NAMES_MAX MIB
 #define NO_SLOT (-1)
 
 struct assignment {
@@ -90,6 +91,7 @@ struct plan {
     struct key *columns;
     size_t column_count;
     size_t learnt_count;
+    size_t learnt_bytes;
 
     struct buf lookups;    /* struct nested */
     struct buf removals;   /* struct nested */

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 
-const char not_utf8[] = "this is not UTF-8 text; name its encoding with --input-encoding";
+const char not_utf8[] = "this is not UTF-8, or the encoding that was named; name the right one with --input-encoding";
 const char half_surrogate[] =
     "a \\u escape is half of a surrogate pair, which UTF-8 cannot hold; mend it, or write jsonl";
 

@@ -3,6 +3,7 @@
 #include "base/json.h"
 
 #define FIELD_NAME_SHOWN 200
+#define TEXT_ORIGINAL_MAX (2 * MIB)
 
 void reject_add_reason(const struct row *row, struct buf *out)
 {
@@ -52,7 +53,8 @@ void reject_add(const struct origin *origin, struct slice reason, struct slice o
 {
     struct long_reject bytes;
 
-    if (scanner()->is_utf8(original)) {
+    /* Escaping can make text six times as long. */
+    if (original.len <= TEXT_ORIGINAL_MAX && scanner()->is_utf8(original)) {
         add_head(origin, reason, out);
         buf_add_text(out, ",\"original\":");
         json_text()->add_string(out, original);

@@ -1,6 +1,7 @@
 #include "source/byte_stream.h"
 
 #define SNIFF_STEP (4 * KIB)
+#define RESTART_STEP (4 * MIB)
 #define STORED_STEP (64 * KIB)
 
 static struct slice unused_bytes(const struct byte_stream *s)
@@ -92,8 +93,40 @@ static ssize_t read_unconverted(struct byte_stream *s, char *to, size_t len, str
     return (ssize_t)len;
 }
 
+/* Between characters, unless the encoding has a byte-order mark or shift states to remember. */
+static void note_restart(struct byte_stream *s)
+{
+    const struct restart here = {s->raw_offset - unused_bytes(s).len - s->foreign.len, s->converted_total};
+    const size_t count = BUF_COUNT(&s->restarts, struct restart);
+    const uint64_t last = count > 0 ? BUF_ITEMS(&s->restarts, struct restart)[count - 1].offset : 0;
+
+    if (!s->codec && s->encoding->mark_len == 0 && (s->encoding->keeps_ascii || s->encoding->unit > 1) &&
+        here.offset >= last + RESTART_STEP)
+        BUF_PUSH(&s->restarts, here);
+}
+
+struct restart byte_stream_restart(struct byte_stream *s, uint64_t offset)
+{
+    const struct restart *restarts = BUF_ITEMS(&s->restarts, struct restart);
+
+    if (!s->codec && !s->encoding)
+        return (struct restart){offset, offset};
+    while (BUF_COUNT(&s->restarts, struct restart) > 1 && restarts[1].offset <= offset)
+        buf_drop_front(&s->restarts, sizeof(*restarts));
+    return s->restarts.len > 0 && restarts[0].offset <= offset ? restarts[0] : (struct restart){0};
+}
+
+void byte_stream_start_at(struct byte_stream *s, struct restart restart)
+{
+    s->sniffed = true;
+    s->raw_offset = restart.stored;
+    s->converted_total = restart.offset;
+    BUF_PUSH(&s->restarts, restart);
+}
+
 static ssize_t convert_more(struct byte_stream *s, struct error *err)
 {
+    note_restart(s);
     char *to = buf_reserve(&s->foreign, STORED_STEP);
     const ssize_t count = to ? read_unconverted(s, to, STORED_STEP, err) : error_memory(err);
 
@@ -105,6 +138,7 @@ static ssize_t convert_more(struct byte_stream *s, struct error *err)
     struct slice rest = buf_slice(&s->foreign);
     charset_decode(s->encoding, &s->converter, &rest, count == 0 && s->complete, &s->converted);
     buf_drop_front(&s->foreign, s->foreign.len - rest.len);
+    s->converted_total += s->converted.len;
     return s->converted.failed ? error_memory(err) : count + (ssize_t)s->converted.len;
 }
 
@@ -143,4 +177,5 @@ void byte_stream_done(struct byte_stream *s)
     buf_done(&s->stored);
     buf_done(&s->foreign);
     buf_done(&s->converted);
+    buf_done(&s->restarts);
 }

@@ -6,6 +6,7 @@
 
 #include "codec/charset.h"
 #include "codec/codec.h"
+#include "source/source.h"
 
 /* Reads stored bytes. Returns their count, 0 if there are none for now, or a negative errno with `err` filled. */
 struct raw_bytes {
@@ -32,10 +33,15 @@ struct byte_stream {
     struct buf foreign; /* Decompressed, and not yet converted. */
     struct buf converted;
     size_t converted_used;
+    uint64_t converted_total;
+    struct buf restarts; /* struct restart, rising. */
 };
 
 /* Returns the count, or 0 if there is nothing for now. A fault in the input itself is -EILSEQ. */
 ssize_t byte_stream_read(struct byte_stream *s, char *to, size_t len, struct error *err);
 /* Moves forward to an offset, and returns false if only reading can get there. */
 bool byte_stream_seek(struct byte_stream *s, uint64_t offset);
+/* The last restart at or before an offset. A compressed stream has only its start. Offsets must not fall. */
+struct restart byte_stream_restart(struct byte_stream *s, uint64_t offset);
+void byte_stream_start_at(struct byte_stream *s, struct restart restart);
 void byte_stream_done(struct byte_stream *s);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "source/reader.h"
 #include "source/spool.h"
 
@@ -13,9 +14,11 @@ struct stream {
     struct input input;
     struct stream *next;
     struct spool spool;
-    bool is_live; /* The pipe that we have now feeds it. */
-    atomic_bool compressed;
-    struct position position; /* These three belong to landed() and save(). */
+    bool is_live;             /* The pipe that we have now feeds it. */
+    atomic_bool transformed;  /* Its positions are not offsets in its spool. */
+    uint64_t terms;           /* Stands for its format and encoding. */
+    struct position position; /* These four belong to landed() and save(). */
+    struct restart restart;
     bool ended;
     bool dirty;
 };
@@ -77,9 +80,7 @@ static int start_reading(struct pipe_source *s, struct error *err)
 
     reader_start(&s->reader, &stream->input, (struct raw_bytes){.read = read_stream, .context = s}, s->config);
     s->reading = true;
-    return stream->position.offset > 0
-               ? reader_skip(&s->reader, &stream->position, spool_start(&stream->spool) > 0, err)
-               : 0;
+    return stream->position.offset > 0 ? reader_skip(&s->reader, &stream->position, stream->restart, err) : 0;
 }
 
 static bool writer_is_gone(const struct pipe_source *s)
@@ -89,12 +90,17 @@ static bool writer_is_gone(const struct pipe_source *s)
     return s->at_end || (poll(&poller, 1, 0) == 1 && poller.revents == POLLHUP);
 }
 
+static bool is_named(const struct pipe_source *s)
+{
+    return strcmp(s->name, "-") != 0;
+}
+
 /* After a stop, half a line stays in the spool if the pipe may bring the rest and a later run will look. */
 static bool is_complete(const struct pipe_source *s)
 {
     if (!s->current->is_live || s->at_end)
         return true;
-    return s->base.winding_down && (!s->spools || s->config->own.is_one_file || writer_is_gone(s));
+    return s->base.winding_down && (!s->spools || s->config->own.is_one_file || is_named(s) || writer_is_gone(s));
 }
 
 static int time_out_record(struct pipe_source *s, struct block *block)
@@ -120,7 +126,9 @@ static int read_block(struct pipe_source *s, struct demand demand, struct block 
     }
     if (r == SOURCE_IDLE && s->config->format_options->multiline && reader_holds_back(&s->reader))
         r = time_out_record(s, block);
-    s->current->compressed = s->reader.stream.codec || s->reader.stream.encoding;
+    s->current->transformed = s->reader.stream.codec || s->reader.stream.encoding;
+    if (r == SOURCE_BLOCK)
+        block->receipt.restart = byte_stream_restart(&s->reader.stream, block->end.offset);
     return r;
 }
 
@@ -148,6 +156,7 @@ static int next(struct source *source, struct demand demand, struct block *block
     if (r < 0 && s->spools && block->kind == BLOCK_RECORDS)
         reader_give_up(&s->reader, block);
     block->receipt.exhausted = r != SOURCE_IDLE;
+    block->receipt.restart = byte_stream_restart(&s->reader.stream, block->end.offset);
     s->reading = false;
     s->current = s->current->next;
     return SOURCE_BLOCK;
@@ -167,6 +176,7 @@ static void landed(struct source *source, const struct block *block)
 
     source->wants_commit |= block->end.offset / SPOOL_SEGMENT_SIZE != stream->position.offset / SPOOL_SEGMENT_SIZE;
     stream->position = block->end;
+    stream->restart = block->receipt.restart;
     if (block->receipt.exhausted)
         stream->ended = true;
     stream->dirty = true;
@@ -182,22 +192,25 @@ static int save(struct source *source, const struct source_commit *commit, struc
         transaction_remove(t, ENTRY_STREAM, BUF_ITEMS(&s->forgotten, uint64_t)[i]);
     s->forgotten.len = 0;
     for (struct stream *stream = s->first; stream; stream = stream->next) {
-        if (!stream->dirty)
+        if (!stream->dirty || !s->spools)
             continue;
         pack_number(&t->value, stream->ended);
-        pack_number(&t->value, stream->compressed);
+        pack_number(&t->value, stream->transformed);
+        pack_number(&t->value, stream->terms);
+        pack_number(&t->value, stream->restart.stored);
+        pack_number(&t->value, stream->restart.offset);
         input_pack_place(&stream->input, &stream->position, &t->value);
         transaction_put(t, ENTRY_STREAM, stream->input.id);
-        /* A compressed or converted stream can only be resumed from its start. */
-        spool_retire(&stream->spool,
-                     stream->ended        ? UINT64_MAX
-                     : stream->compressed ? 0
-                                          : stream->position.offset,
-                     commit->retired);
+        spool_retire(&stream->spool, stream->ended ? UINT64_MAX : stream->restart.stored, commit->retired);
         stream->dirty = false;
     }
     source->wants_commit = false;
     return 0;
+}
+
+static uint64_t terms_of(const struct pipe_source *s, const struct input *input)
+{
+    return hash_bytes(slice_of(input->format->name)) + source_encoding_hash(s->config);
 }
 
 static struct stream *stream_for(struct pipe_source *s, struct spool_name name, const struct resumption *from)
@@ -214,6 +227,7 @@ static struct stream *stream_for(struct pipe_source *s, struct spool_name name, 
         return NULL;
     stream->input.id = name.stream;
     input_name(&stream->input, s->name, (size_t)(basename(s->name) - s->name), s->config);
+    stream->terms = terms_of(s, &stream->input);
     spool_init(&stream->spool, name, from->stage_fd, from->stage_path);
     stream->next = *link;
     *link = stream;
@@ -258,7 +272,10 @@ static int load_stream(void *context, uint64_t id, struct unpacker *value, struc
         stream = stream->next;
     stream = stream ? stream : &gone;
     stream->ended = unpack_number(value) != 0;
-    stream->compressed = unpack_number(value) != 0;
+    stream->transformed = unpack_number(value) != 0;
+    stream->terms = unpack_number(value);
+    stream->restart.stored = unpack_number(value);
+    stream->restart.offset = unpack_number(value);
     input_unpack_place(&stream->input, &stream->position, value);
     if (stream != &gone)
         return 0;
@@ -274,8 +291,8 @@ static bool sort_out(struct pipe_source *s, struct stream *stream, const struct 
 {
     const struct spool *spool = &stream->spool;
     /* A position counts bytes after decompression, so it says nothing about the length of a compressed spool. */
-    const bool is_whole = stream->compressed || spool->end >= stream->position.offset;
-    const bool has_more = stream->compressed || spool->end > stream->position.offset;
+    const bool is_whole = stream->transformed || spool->end >= stream->position.offset;
+    const bool has_more = stream->transformed || spool->end > stream->position.offset;
 
     if (!stream->ended && (spool->name.boot != now->boot || !is_whole)) {
         report_lost(s, spool->name.boot != now->boot ? "the machine has restarted" : "the spool was cut short",
@@ -285,8 +302,11 @@ static bool sort_out(struct pipe_source *s, struct stream *stream, const struct 
     stream->dirty = stream->ended;
     if (stream->ended)
         return false;
-    if (!stream->next && spool->name.inode == now->inode && S_ISFIFO(s->facts.mode))
+    if (!stream->next && spool->name.inode == now->inode && S_ISFIFO(s->facts.mode)) {
+        if (is_named(s) && (has_more || stream->input.preamble.state.len > 0))
+            report(s->config->reporter, "%s is taken to have the same writer as in the interrupted run", s->name);
         return true;
+    }
     if (has_more)
         report(s->config->reporter, "first landing what an earlier run had taken from its pipe");
     return false;
@@ -306,12 +326,23 @@ static int resume(struct source *source, const struct resumption *from, struct e
         return r;
 
     const struct spool_name now = {s->last_id + 1, s->spools ? spool_boot() : 0, s->facts.inode};
-    for (struct stream *stream = s->first; stream; stream = stream->next)
+    struct input as_now = {0};
+
+    input_name(&as_now, s->name, 0, s->config);
+    for (struct stream *stream = s->first; stream; stream = stream->next) {
         live = sort_out(s, stream, &now) ? stream : NULL;
+        if (!stream->ended && stream->spool.end > 0 && stream->terms != terms_of(s, &as_now))
+            return error_usage(
+                err,
+                "an interrupted run read its pipe with another --input-format or --input-encoding; run once more that "
+                "way, with nothing to read, to land the rest");
+        stream->terms = terms_of(s, &as_now);
+    }
     live = live ? live : stream_for(s, now, from);
     if (!live)
         return error_memory(err);
-    live->is_live = true;
+    /* Its terms are committed before its first byte is taken. */
+    live->is_live = live->dirty = true;
     s->current = s->first;
     return 0;
 }

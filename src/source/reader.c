@@ -20,7 +20,7 @@ void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, c
                                      .memory = config->memory / 2,
                                      .encoding = config->encoding,
                                      .sniffed = config->format && config->format->is_raw};
-    r->position = (struct position){0};
+    r->position = (struct position){.encoding = source_encoding_hash(config)};
     r->pending.len = r->start = 0;
     r->cut = (struct cut){0};
     r->loan.len = r->borrowed = 0;
@@ -175,14 +175,14 @@ bool reader_ended_alike(const struct reader *r, const struct position *position)
            hash_bytes((struct slice){all.ptr, position->first_line_len}) == position->first_line_hash;
 }
 
-int reader_skip(struct reader *r, const struct position *position, bool trimmed, struct error *err)
+int reader_skip(struct reader *r, const struct position *position, struct restart restart, struct error *err)
 {
-    int found = trimmed ? 1 : pass_until(r, MIN(position->offset, CODEC_MAGIC_MAX), err);
-
-    if (found > 0) {
-        jump(r, position->offset);
-        found = pass_until(r, position->offset, err);
+    if (restart.stored > 0) {
+        byte_stream_start_at(&r->stream, restart);
+        r->position.offset = restart.offset;
     }
+
+    const int found = pass_until(r, position->offset, err);
     arrive(r, position);
     return found;
 }

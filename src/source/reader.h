@@ -38,8 +38,8 @@ int reader_walk_to(struct reader *r, uint64_t offset, struct error *err);
 int reader_prove(struct reader *r, const struct position *position, struct error *err);
 /* After that has returned 0: whether the input began alike, and ended before the position. */
 bool reader_ended_alike(const struct reader *r, const struct position *position);
-/* Goes to a position on trust. `trimmed` says that the first bytes are gone, and were not compressed. */
-int reader_skip(struct reader *r, const struct position *position, bool trimmed, struct error *err);
+/* Goes to a position on trust. */
+int reader_skip(struct reader *r, const struct position *position, struct restart restart, struct error *err);
 
 /* Returns SOURCE_BLOCK, SOURCE_IDLE, or SOURCE_ENDED after reader_complete(). Errors name no input: the caller does. */
 int reader_next(struct reader *r, struct demand demand, struct block *block, struct error *err);

@@ -3,6 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+#include "codec/charset.h"
+
 int source_open(const struct source_config *config, struct source **ret, struct error *err)
 {
     static int (*const kinds[])(const struct source_config *, struct source **, struct error *) = {
@@ -39,6 +42,11 @@ void input_name(struct input *input, const char *shown, size_t below, const stru
     input->preamble.options = config->format_options;
 }
 
+uint64_t source_encoding_hash(const struct source_config *config)
+{
+    return config->encoding ? hash_bytes(slice_of(config->encoding->name)) : 0;
+}
+
 void input_pack_place(const struct input *input, const struct position *position, struct buf *out)
 {
     /* At offset 0 nothing has landed, and a reader may be filling in the preamble. */
@@ -53,6 +61,7 @@ void input_pack_place(const struct input *input, const struct position *position
     pack_number(out, position->unended);
     pack_number(out, position->unended == UNENDED_OVERSIZE ? position->cut_state : 0);
     pack_number(out, position->context);
+    pack_number(out, position->encoding);
     pack_bytes(out, slice_of(input->format->name));
     pack_number(out, (unsigned char)input->preamble.line_end);
     pack_bytes(out, buf_slice(&input->preamble.state));
@@ -71,6 +80,7 @@ void input_unpack_place(struct input *input, struct position *ret, struct unpack
     ret->unended = (enum unended)unpack_number(u);
     ret->cut_state = unpack_number(u);
     ret->context = (uint32_t)unpack_number(u);
+    ret->encoding = unpack_number(u);
     input->format = format_by_word(unpack_bytes(u));
     u->bad |= !input->format;
     input->preamble.line_end = (char)unpack_number(u);

@@ -28,6 +28,7 @@ struct position {
     uint64_t first_line_hash; /* Knows a copy that is shorter than the head. */
     uint32_t first_line_len;
     enum unended unended;
+    uint64_t encoding;  /* See source_encoding_hash(). */
     uint64_t cut_state; /* With UNENDED_OVERSIZE: how the search for the record's end stood. */
     uint32_t context;   /* See struct cut. */
 };
@@ -62,10 +63,17 @@ struct stamp {
     uint64_t changed_ns;
 };
 
+/* A place at or before a position from which a stream can be read without its earlier bytes. */
+struct restart {
+    uint64_t stored; /* As the bytes came. */
+    uint64_t offset; /* As positions count. */
+};
+
 /* What a source needs back when the block has landed, beside its position. */
 struct receipt {
     bool exhausted; /* The input has ended, and nothing was held back. */
     struct stamp stamp;
+    struct restart restart;
     uint64_t member;
     uint64_t members_hash;
     struct input *also; /* The block's one record goes on in another input, up to `also_end`. */
@@ -202,6 +210,8 @@ int file_source_open(const struct source_config *config, struct source **ret, st
 
 /* Fills in the names and the format. `shown` must outlive the input, and its part below the INPUT begins at `below`. */
 void input_name(struct input *input, const char *shown, size_t below, const struct source_config *config);
+/* Offsets count bytes after conversion, so a position holds for one --input-encoding only. 0 is none. */
+uint64_t source_encoding_hash(const struct source_config *config);
 void input_pack_place(const struct input *input, const struct position *position, struct buf *out);
 /* Sets the input's format and preamble to what they were. */
 void input_unpack_place(struct input *input, struct position *ret, struct unpacker *u);

@@ -96,14 +96,6 @@ static uint64_t segment_of(struct spool *s, uint64_t offset)
     return start;
 }
 
-uint64_t spool_start(struct spool *s)
-{
-    pthread_mutex_lock(&s->lock);
-    const uint64_t start = s->starts.len > 0 ? BUF_ITEMS(&s->starts, uint64_t)[0] : s->end;
-    pthread_mutex_unlock(&s->lock);
-    return start;
-}
-
 static int open_for_writing(struct spool *s, uint64_t *ret_start, struct error *err)
 {
     char name[SEGMENT_NAME_MAX];

@@ -41,8 +41,6 @@ int spool_adopt(struct spool *s, uint64_t start, struct error *err);
 /* Moves up to `len` bytes in. Returns their count, 0 at the input's end, or -EAGAIN. */
 ssize_t spool_fill(struct spool *s, int fd, bool is_pipe, size_t len, struct error *err);
 ssize_t spool_read(struct spool *s, char *to, size_t len, uint64_t offset, struct error *err);
-/* Where the first segment begins. */
-uint64_t spool_start(struct spool *s);
 /* Appends the names of the segments that end at or before the offset, but never the last one unless it is UINT64_MAX.
  */
 void spool_retire(struct spool *s, uint64_t offset, struct buf *names);

@@ -72,9 +72,21 @@ static size_t filled_count(const struct table *t)
     return filled;
 }
 
+/* Without the empty cells at the row's end. */
+static size_t used_count(const struct table *t)
+{
+    size_t count = cell_count(t);
+
+    while (count > 1 && slice_trim(*cell_at(t, count - 1)).len == 0)
+        count--;
+    return count;
+}
+
 /* How the first rows fit the header under one separator. */
 struct fit {
     size_t columns;
+    size_t used;
+    size_t widest;
     size_t named;
     size_t rows;
     size_t matching;
@@ -95,28 +107,49 @@ static struct fit measure(const struct table *from, char separator)
         return fit;
     fit.columns = cell_count(&t);
     fit.named = filled_count(&t);
+    fit.used = fit.widest = used_count(&t);
     for (; fit.rows < ROWS_COMPARED && read_row(&t, &row); fit.rows++) {
         fit.matching += cell_count(&t) == fit.columns;
-        fit.wider += filled_count(&t) > fit.columns;
+        fit.wider += used_count(&t) > fit.used;
+        fit.widest = MAX(fit.widest, used_count(&t));
         fit.fullest_row = filled_count(&t) > fit.fullest ? row.ptr : fit.fullest_row;
         fit.fullest = MAX(fit.fullest, filled_count(&t));
     }
     return fit;
 }
 
-static struct fit choose_separator(struct table *t, bool seeks_title)
+static bool fits(struct fit fit)
 {
-    struct fit best = measure(t, t->dialect.separator);
+    return fit.columns > 1 && fit.matching * 2 >= fit.rows;
+}
+
+static bool fits_better(struct fit fit, struct fit best, char best_separator)
+{
+    if (!fits(fit) || !fits(best))
+        return fits(fit);
+    /* Names and cells hold commas far more often than tabs. */
+    if (fit.matching == best.matching)
+        return best_separator != '\t' && fit.columns > best.columns;
+    return fit.columns >= best.columns && fit.matching > best.matching;
+}
+
+static struct fit choose_separator(struct table *t, bool seeks_title, const char **ret_doubt)
+{
+    const char assumed = t->dialect.separator;
+    struct fit best = measure(t, assumed);
 
     for (const char *other = ",;\t|"; *other; other++) {
-        const struct fit fit = measure(t, *other);
-        const bool fits = fit.columns > 1 && fit.matching * 2 >= fit.rows;
-        const bool best_fits = best.columns > 1 && best.matching * 2 >= best.rows;
-        /* Under a title no separator splits the first line, and the one that splits all the rest shows the cause. */
-        const bool shows_title = best.columns == 1 && best.wider == 0 && fit.wider > 1 && fit.wider + 2 >= fit.rows &&
-                                 fit.fullest > 2 && seeks_title;
+        if (*other == assumed)
+            continue;
 
-        if ((fits && (!best_fits || (fit.columns >= best.columns && fit.matching > best.matching))) || shows_title) {
+        const struct fit fit = measure(t, *other);
+        /* Under a title no separator splits the first line, and the one that splits all the rest shows the cause. */
+        const bool shows_title =
+            seeks_title && best.columns == 1 && best.wider == 0 && fit.wider > 1 && fit.wider + 2 >= fit.rows;
+        if (fits(fit) && fits(best) && fit.matching == best.matching && t->dialect.separator != '\t')
+            *ret_doubt = "two separators fit its first rows, and the one that makes more columns is taken; choose with "
+                         "--input-separator";
+        if (fits_better(fit, best, t->dialect.separator) || shows_title) {
             best = fit;
             t->dialect.separator = *other;
         }
@@ -177,12 +210,8 @@ static int add_name(struct names *n, struct slice name, struct error *err)
                                                                                                   : 0;
 }
 
-static int add_header_names(const struct table *t, struct names *names, struct error *err)
+static int add_header_names(const struct table *t, size_t count, struct names *names, struct error *err)
 {
-    size_t count = cell_count(t);
-
-    while (count > 1 && slice_trim(*cell_at(t, count - 1)).len == 0)
-        count--;
     for (size_t i = 0; i < count; i++) {
         struct slice name = slice_trim(*cell_at(t, i));
         const char *problem = csv_is_quoted(t->dialect, name) ? csv_unquote(t->dialect, &name, &names->texts) : NULL;
@@ -278,7 +307,7 @@ int csv_begin(char separator, struct beginning *beginning, struct preamble *ret,
     CLEANUP(names_done) struct names names = {.packed = &ret->state};
     const struct fit fit = take_separator_line(&t) || s->input_separator
                                ? measure(&t, t.dialect.separator)
-                               : choose_separator(&t, has_header && !SETTING_GIVEN(s, skip_rows));
+                               : choose_separator(&t, has_header && !SETTING_GIVEN(s, skip_rows), &beginning->doubt);
     struct slice first = SLICE("");
 
     if (fit.rows == 0 && !t.complete && has_header)
@@ -298,7 +327,8 @@ int csv_begin(char separator, struct beginning *beginning, struct preamble *ret,
     if (!has_header)
         return add_given_names(&s->columns, fit.columns, &names, err);
 
-    const int r = add_header_names(&t, &names, err);
-    beginning->doubt = SETTING_GIVEN(s, skip_rows) ? NULL : doubt_header(&t);
+    const int r = add_header_names(&t, MIN(fit.widest, fit.columns), &names, err);
+    if (!beginning->doubt && !SETTING_GIVEN(s, skip_rows))
+        beginning->doubt = doubt_header(&t);
     return r;
 }

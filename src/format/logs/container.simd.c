@@ -5,12 +5,13 @@
 
 /* A record ends after this many lines of the other stream, so that a quiet one cannot hold the other back for good. */
 #define GAP_MAX 255
+#define PIECE_GAP_MAX 32767
 
 /* What the next line of each stream may be. It fits a decoder's context. */
 struct streams {
     struct {
-        uint8_t gap_left; /* 0 if no record is open. */
-        uint8_t is_partial;
+        uint16_t gap_left : 15; /* 0 if no record is open. */
+        uint16_t is_partial : 1;
     } of[2];
 };
 
@@ -45,9 +46,10 @@ ALWAYS_INLINE struct step take_step(const struct joiner *j, struct streams *stre
 
     step.is_sound = read_container_line(j->runtime, text, &step.line);
     step.stream = step.is_sound && slice_equal(step.line.stream, SLICE("stderr"));
-    for (unsigned i = 0; i < 2; i++)
-        streams->of[i].gap_left =
-            (uint8_t)(streams->of[i].gap_left - (streams->of[i].gap_left > 0 && (!step.is_sound || i != step.stream)));
+    for (unsigned i = 0; i < 2; i++) {
+        if (streams->of[i].gap_left > 0 && (!step.is_sound || i != step.stream))
+            streams->of[i].gap_left--;
+    }
     if (!step.is_sound || (only < 2 && only != step.stream))
         return step;
 
@@ -55,7 +57,7 @@ ALWAYS_INLINE struct step take_step(const struct joiner *j, struct streams *stre
     step.is_next_piece = is_open && streams->of[step.stream].is_partial;
     step.continues = step.is_next_piece || (is_open && !starts_record(j, step.line.text));
     streams->of[step.stream].is_partial = step.line.is_partial;
-    streams->of[step.stream].gap_left = step.line.is_partial || j->multiline ? GAP_MAX : 0;
+    streams->of[step.stream].gap_left = step.line.is_partial ? PIECE_GAP_MAX : j->multiline ? GAP_MAX : 0;
     return step;
 }
 

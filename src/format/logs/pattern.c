@@ -3,7 +3,7 @@
 #define QUOTED(name) "\"(?<" name ">[^\"\\\\]*+(?:\\\\.[^\"\\\\]*+)*+)\""
 
 #define COMBINED \
-    "^(?<client>[^ ]++) (?<ident>[^ ]++) (?<user>[^[]*?) \\[(?<time>[^]]++)\\] " \
+    "^(?<client>[^ ]++) (?<ident>[^ ]++) (?<user>[^ ]++(?: [^ []++)*+) \\[(?<time>[^]]++)\\] " \
     "\"(?:(?<method>[A-Z]++) (?<path>[^ \"\\\\]*+(?:\\\\.[^ \"\\\\]*+)*+)(?: (?<protocol>[^ \"]++))?\"|" \
     "(?<path>[^\"\\\\]*+(?:\\\\.[^\"\\\\]*+)*+)\") (?<status>[^ ]++) (?<size>[^ ]++)" \
     "(?: " QUOTED("referer") " " QUOTED("agent") ")? *$"
@@ -18,7 +18,7 @@
 #define RFC5424 \
     "^<(?<priority>\\d{1,3})>1 " NIL_OR("time") " " NIL_OR("host") " " NIL_OR("app") " " NIL_OR("pid") " " NIL_OR( \
         "msgid") " (?:-|(?<data>(?:\\[(?:[^]\"]++|\"(?:[^\"\\\\]++|\\\\.)*+\")*+\\])++))(?: " \
-                 "\\x{feff}?(?<message>.*))?$"
+                 "(?:\\xef\\xbb\\xbf)?(?<message>.*))?$"
 
 int pattern_open(const char *text, struct regex **ret, struct error *err)
 {
@@ -31,7 +31,7 @@ int pattern_open(const char *text, struct regex **ret, struct error *err)
 
     for (size_t i = 0; i < COUNT_OF(built_in); i++) {
         if (strcasecmp(text, built_in[i].name) == 0)
-            text = built_in[i].pattern;
+            return regex_new(built_in[i].pattern, REGEX_FOR_FIELDS_BY_BYTES, "pattern", ret, err);
     }
     if (regex_new(text, REGEX_FOR_FIELDS, "pattern", ret, err) < 0)
         return error_code(err);
