@@ -68,12 +68,22 @@ static int check_foreign(struct sink *sink, struct part *part, struct slice head
                : error_memory(err);
 }
 
+/* A commit names the target's length, so what others have written must be durable before it. */
+static int rely_on_target(struct sink *sink, const struct part *part, struct error *err)
+{
+    struct store *store = sink->config.store;
+
+    return store->ops->rely_on(store, part->name, stage_unsynced(sink->config.stage), err);
+}
+
 int sink_find_target(struct sink *sink, struct part *part, struct slice header, struct error *err)
 {
     struct store *store = sink->config.store;
     const int found = sink->config.appends ? store->ops->examine(store, part->name, 0, &part->target, err) : 0;
 
     part->is_visible = found > 0;
+    if (part->is_visible && rely_on_target(sink, part, err) < 0)
+        return error_code(err);
     if (found <= 0 || part->target.size == 0)
         return MIN(found, 0);
     return check_foreign(sink, part, header, err) < 0 ? error_code(err) : 1;
@@ -88,6 +98,8 @@ static int look_at_target(struct sink *sink, struct part *part, struct error *er
 
     if (r <= 0 || !target_is_intact(&part->target, &found))
         return MIN(r, 0);
+    if (found.size > part->target.size && rely_on_target(sink, part, err) < 0)
+        return error_code(err);
     part->target = found;
     return 1;
 }

@@ -105,6 +105,7 @@ int local_store_open(int root_fd, const char *root_path, int stage_fd, struct st
                                          .close = close_store,
                                          .examine = local_examine,
                                          .read = local_read,
+                                         .rely_on = local_rely_on,
                                          .append = local_append};
     struct local_store *s = malloc(sizeof(*s));
 

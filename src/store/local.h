@@ -34,5 +34,6 @@ int local_open_folder(const struct local_store *s, const char *name, enum walk w
 
 int local_examine(struct store *store, const char *name, uint64_t staged, struct target *ret, struct error *err);
 int local_read(struct store *store, const char *name, uint64_t offset, size_t len, struct buf *out, struct error *err);
+int local_rely_on(struct store *store, const char *name, struct sync_set *unsynced, struct error *err);
 int local_append(struct store *store, uint64_t staged, const char *name, const struct target *target,
                  struct error *err);

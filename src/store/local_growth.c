@@ -44,6 +44,20 @@ int local_read(struct store *store, const char *name, uint64_t offset, size_t le
     return count < 0 ? local_fail(s, (int)count, name, err) : 0;
 }
 
+int local_rely_on(struct store *store, const char *name, struct sync_set *unsynced, struct error *err)
+{
+    const struct local_store *s = (struct local_store *)store;
+    AUTO_CLOSE int folder = local_open_folder(s, name, WALK_SYNCING, unsynced, err);
+
+    if (folder < 0)
+        return folder == -ENOENT ? 0 : folder;
+
+    AUTO_CLOSE int fd = fs_open(folder, last_component(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return fd == -ENOENT ? 0 : local_fail(s, fd, name, err);
+    return sync_set_add(unsynced, fd, err);
+}
+
 static int open_if_intact(int folder, const char *name, const struct target *target)
 {
     struct file_facts facts;

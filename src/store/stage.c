@@ -258,6 +258,11 @@ void stage_retire(struct stage *stage, uint64_t number)
     buf_append(&stage->retired, name, strlen(name) + 1);
 }
 
+struct sync_set *stage_unsynced(struct stage *stage)
+{
+    return &stage->unsynced;
+}
+
 int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err)
 {
     const int r = stage->folder_changed ? sync_set_add(&stage->unsynced, stage->folder_fd, err) : 0;

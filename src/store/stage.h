@@ -34,6 +34,8 @@ int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct err
 /* Has the file deleted after the next commit. */
 void stage_retire(struct stage *stage, uint64_t number);
 
+/* What the next commit will sync first. */
+struct sync_set *stage_unsynced(struct stage *stage);
 /* Moves to a commit what it must sync before, and the terminated names that it must delete after. */
 int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err);
 

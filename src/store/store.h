@@ -2,12 +2,13 @@
  *
  *   open -> (publish* -> settle)* -> close
  *
- * Names are relative to the root. One thread uses a store at a time, but any may call exists(), examine() and read().
- */
+ * Names are relative to the root. One thread uses a store at a time, but any may call exists(), examine(), read()
+ * and rely_on(). */
 #pragma once
 
 #include "base/error.h"
 #include "base/pack.h"
+#include "base/sync_set.h"
 
 /* A visible file that grows. */
 struct target {
@@ -59,6 +60,8 @@ struct store_ops {
     int (*examine)(struct store *store, const char *name, uint64_t staged, struct target *ret, struct error *err);
     /* Appends up to `len` of the file's bytes. */
     int (*read)(struct store *store, const char *name, uint64_t offset, size_t len, struct buf *out, struct error *err);
+    /* Adds what makes the file's name and bytes durable. Whoever wrote them may not have synced them. */
+    int (*rely_on)(struct store *store, const char *name, struct sync_set *unsynced, struct error *err);
     /* Puts a staged file at the target's end, and has settle() remove it. Whatever is there already must be the same.
      * Returns -ESTALE if the target is gone, cut or different. Safe to repeat after a crash. */
     int (*append)(struct store *store, uint64_t staged, const char *name, const struct target *target,
