@@ -2,7 +2,8 @@
  * gone.
  *
  * A file is first renamed to a hidden name and examined there, so that one which has just arrived under the same name
- * is never taken by mistake. */
+ * is never taken by mistake. On the way to another file system it has a second hidden name, which says that its copy is
+ * whole and durable. */
 #pragma once
 
 #include "source/files/catalog.h"
