@@ -2,4 +2,6 @@
 
 import pytest
 
-pytest.register_assert_rewrite(*(f"{__name__}.{module}" for module in ("audit", "consumer", "process", "trial")))
+HELPERS = ("audit", "consumer", "drop_folder", "following", "formats", "growing", "live", "process", "trial")
+
+pytest.register_assert_rewrite(*(f"{__name__}.{module}" for module in HELPERS))

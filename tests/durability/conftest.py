@@ -9,7 +9,6 @@ import pytest
 
 from . import process
 from .disk import Disk
-from .trial import Trial
 
 MEMORY = "/dev/shm"
 
@@ -30,7 +29,7 @@ def new_trial(scratch):
     with contextlib.ExitStack() as stack:
 
         def make(scenario, parent=scratch, **how):
-            return stack.enter_context(Trial(scenario, parent / f"trial-{next(numbers)}", **how))
+            return stack.enter_context(scenario.trial(scenario, parent / f"trial-{next(numbers)}", **how))
 
         yield make
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / os.environ.get("TAILRACE_BUILD", "build")
-PATIENCE = 120  # Seconds. Only a hang takes this long.
+PATIENCE = int(os.environ.get("TAILRACE_PATIENCE", "120"))  # Seconds. Only a hang takes this long.
 KILLED = -signal.SIGKILL
 FINISHED = (0, 3)
 
@@ -63,6 +63,11 @@ class Process:
     @property
     def alive(self):
         return self.child.poll() is None
+
+    def handles(self, number):
+        """Whether it has come far enough to catch the signal."""
+        status = Path(f"/proc/{self.child.pid}/status").read_text()
+        return bool(int(status.partition("SigCgt:")[2].split()[0], 16) >> (number - 1) & 1)
 
     def wait(self):
         while not self.child.stderr.closed:

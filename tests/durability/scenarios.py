@@ -1,12 +1,11 @@
-"""The jobs that the sweeps put through every fault. A new way to read or write adds a row to SCENARIOS."""
+"""What a job is made of, and the jobs that land finite input in whole files. rows.py gathers all of them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-import pytest
-
 from .events import Event, make_events, with_field
+from .trial import Trial
 
 # Calls for the shim to pick.
 COMMIT = "fdatasync */ledger-wal"
@@ -27,14 +26,17 @@ class Scenario:
     block_size: int | None = 4096
     earlier_events: Sequence[Event] = ()  # Landed beforehand, in files that the run must replace.
     faults: dict = field(default_factory=dict)  # For the shim, in every run.
+    input: str = "in"
+    trial: type[Trial] = Trial
+    kills_only: bool = False  # The other faults are left to a full sweep.
 
     @property
     def is_conversion(self):
-        return "{" not in self.output
+        return "{" not in self.output and not {"--in-place", "append"} & set(self.options)
 
     @property
     def is_piped(self):
-        return self.events[0].source == "-"
+        return bool(self.events) and self.events[0].source == "-"
 
     def but(self, *options, **changes):
         return replace(self, **{"options": self.options + options} | changes)
@@ -104,11 +106,3 @@ SCENARIOS = {
     "many-partitions": Scenario("{.seq}x/{id}.jsonl", lambda event: f"{event.fields['seq']}x", FEW[:24]),
     "link-fallback": ROLLING.but(faults={"no_noreplace": 1}),
 }
-
-
-def every_scenario(test):
-    """Runs a test for each row. All but the main job are left out of the sanitizer runs."""
-    rows = [
-        pytest.param(row, id=name, marks=() if row is MAIN else pytest.mark.slow) for name, row in SCENARIOS.items()
-    ]
-    return pytest.mark.parametrize("scenario", rows)(test)

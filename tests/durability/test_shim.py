@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from .process import Process
-from .scenarios import SCENARIOS
+from .rows import ROWS
 
 SYSTEM_CALLS = {
     "create": "creat open openat openat2 mknod mknodat",
@@ -16,6 +16,8 @@ SYSTEM_CALLS = {
     "splice": "splice",
     "truncate": "truncate ftruncate",
     "allocate": "fallocate",
+    "chmod": "chmod fchmod fchmodat",
+    "utime": "utimensat",
     "fsync": "fsync",
     "fdatasync": "fdatasync",
     "syncfs": "syncfs sync msync",
@@ -38,16 +40,18 @@ def kind_of(traced, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["main", "conversion", "pipe", "many-partitions"])
+@pytest.mark.parametrize("name", ["main", "conversion", "pipe", "many-partitions", "in-place-gzip", "move-far"])
 def test_the_shim_sees_every_change_that_strace_sees(new_trial, scratch, name):
     if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True, check=False).returncode:
         pytest.skip("strace is not installed, or may not trace")
-    traced = new_trial(SCENARIOS[name])
+    traced = new_trial(ROWS[name])
     trace = scratch / "trace"
     stdin = traced.pipe.reader if traced.pipe else None
-    Process(traced.arguments(), traced.folder, stdin, traced.scenario.block_size, ("strace", "-yo", trace)).wait()
+    scenario = traced.scenario
+    wrapper = ("strace", "-yo", trace)
+    Process(traced.arguments(), traced.folder, stdin, scenario.block_size, wrapper, **scenario.faults).wait()
 
-    calls = new_trial(SCENARIOS[name]).calls()
+    calls = new_trial(ROWS[name]).calls()
     seen = collections.Counter(call.split()[0] for call in calls)
     seen["create"] = len({call for call in calls if call.startswith("create")})
     lines = trace.read_text().splitlines()

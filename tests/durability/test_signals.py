@@ -6,7 +6,8 @@ import pytest
 
 from .audit import data_files, records_in, rejects_in
 from .events import as_bytes, make_events
-from .scenarios import CONVERSION, PIPE, PIPE_CONVERSION, ROLLING, every_scenario
+from .rows import for_each
+from .scenarios import CONVERSION, PIPE, PIPE_CONVERSION, ROLLING, SCENARIOS
 
 either_signal = pytest.mark.parametrize("number", [SIGTERM, SIGINT], ids=["SIGTERM", "SIGINT"])
 LONG = make_events("in/a.jsonl", 6000)
@@ -26,7 +27,7 @@ def test_a_run_over_files_commits_publishes_nothing_unfinished_and_resumes(new_t
     assert "carrying on after an interrupted run" in trial.finish().said
 
 
-@every_scenario
+@for_each(SCENARIOS)
 def test_a_stop_at_any_read_loses_nothing(new_trial, scenario):
     reads = "@(read */in/*|splice *)"
     for at in range(1, len(new_trial(scenario).calls(calls=reads)) + 1):

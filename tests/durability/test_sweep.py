@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from .process import FINISHED, KILLED
-from .scenarios import COMMIT, MAIN, PUBLISH, every_scenario
-from .trial import Trial
+from .rows import every_row, rows_for_all_faults
+from .scenarios import COMMIT, MAIN, PUBLISH
 
 # Far more than the cores, since a pipe that meets a full disk sleeps.
 TRIALS_AT_ONCE = 16
@@ -24,7 +24,7 @@ def sweep(scratch):
     """Calls harm(trial, faults) once for each call that matches, and then finishes and checks the trial."""
 
     def run(scenario, harm, takes, prepare=lambda _: None, **which):
-        with Trial(scenario, scratch / "whole", takes) as whole:
+        with scenario.trial(scenario, scratch / "whole", takes) as whole:
             prepare(whole)
             calls = whole.calls(**which)
             whole.check()
@@ -33,7 +33,7 @@ def sweep(scratch):
 
         def attempt(at):
             try:
-                with Trial(scenario, scratch / str(at), takes) as trial:
+                with scenario.trial(scenario, scratch / str(at), takes) as trial:
                     prepare(trial)
                     harm(trial, {"at": at, **which})
                     trial.finish()
@@ -52,12 +52,14 @@ def sweep(scratch):
 
 def die(trial, faults, action="die"):
     process = trial.run(action=action, **faults)
-    assert process.status == KILLED, process
+    assert process.status == KILLED or (process.status == 0 and not trial.makes_the_same_calls), process
 
 
 def fail_with(number):
     def harm(trial, faults):
         process = trial.run(action=errno.errorcode[number].lower(), **faults)
+        if trial.carried_on_after(process, os.strerror(number)):
+            return
         if process.status in FINISHED:
             trial.check()
         else:
@@ -68,7 +70,7 @@ def fail_with(number):
     return harm
 
 
-@every_scenario
+@every_row
 def test_a_kill_at_any_call_and_another_in_recovery_lose_nothing(sweep, scenario):
     def die_twice(trial, faults):
         die(trial, faults)
@@ -89,27 +91,27 @@ def test_a_kill_at_any_call_of_recovery_loses_nothing(sweep, calls, at):
     sweep(MAIN, die, takes=False, prepare=lambda trial: trial.crash(calls, at))
 
 
-@every_scenario
+@rows_for_all_faults
 def test_a_torn_write_loses_nothing(sweep, scenario):
     sweep(scenario, lambda trial, faults: die(trial, faults, "tear"), takes=False, calls=WRITES)
 
 
-@every_scenario
+@rows_for_all_faults
 def test_an_io_error_at_any_call_is_reported_and_loses_nothing(sweep, scenario):
     sweep(scenario, fail_with(errno.EIO), takes=False)
 
 
-@every_scenario
+@rows_for_all_faults
 def test_a_full_disk_at_any_call_is_reported_and_loses_nothing(sweep, scenario):
     sweep(scenario, fail_with(errno.ENOSPC), takes=True)
 
 
-@every_scenario
+@rows_for_all_faults
 def test_a_failed_read_is_reported_and_loses_nothing(sweep, scenario):
     sweep(scenario, fail_with(errno.EIO), takes=False, calls="read *")
 
 
-@every_scenario
+@rows_for_all_faults
 def test_a_short_read_or_write_goes_unnoticed(sweep, scenario):
     def shorten(trial, faults):
         process = trial.run(action="short", **faults)

@@ -38,6 +38,10 @@ class Pipe:
 
 
 class Trial:
+    """Subclasses feed and check other kinds of job."""
+
+    makes_the_same_calls = True  # In every run of the same input.
+
     def __init__(self, scenario, folder, takes=False, feed=True):
         """With `takes` the consumer takes files away. Without `feed` the test supplies the input itself."""
         self.scenario = scenario
@@ -49,11 +53,8 @@ class Trial:
             self.write(scenario.earlier_events)
             assert self.start().wait().status == 0
             self.consumer.stale = self.consumer.visible()
-        if feed and self.pipe:
-            self.pipe.write(as_bytes(scenario.events))
-            self.pipe.end()
-        elif feed:
-            self.write(scenario.events)
+        if feed:
+            self.feed()
 
     def __enter__(self):
         return self
@@ -62,6 +63,13 @@ class Trial:
         if self.pipe:
             self.pipe.close()
 
+    def feed(self):
+        if self.pipe:
+            self.pipe.write(as_bytes(self.scenario.events))
+            self.pipe.end()
+        else:
+            self.write(self.scenario.events)
+
     def write(self, events, mode="wb"):
         for source, some in by_source(events).items():
             with open(self.folder / source, mode) as file:
@@ -69,7 +77,7 @@ class Trial:
 
     def arguments(self):
         scenario = self.scenario
-        return ["-" if self.pipe else "in", "-o", f"out/{scenario.output}", *scenario.pace, *scenario.options]
+        return ["-" if self.pipe else scenario.input, "-o", f"out/{scenario.output}", *scenario.pace, *scenario.options]
 
     def start(self, *options, **faults):
         stdin = self.pipe.reader if self.pipe else subprocess.DEVNULL
@@ -81,9 +89,23 @@ class Trial:
         return self.start(calls=calls, at=at, action="stop").wait_stopped()
 
     def run(self, *options, **faults):
-        process = self.start(*options, **faults).wait()
-        self.consumer.look()
+        process = self.see_through(self.start(*options, **faults))
+        self.look()
         return process
+
+    def see_through(self, process):
+        return process.wait()
+
+    def look(self):
+        """Checks what must hold whenever a run has ended, however it did."""
+        self.consumer.look()
+
+    def after_power_cut(self):
+        """Checks what must hold before any recovery."""
+
+    def carried_on_after(self, process, message):
+        """Whether the run has reported an error and left some work to the next, as only an endless one may."""
+        return False
 
     def crash(self, calls, at):
         """Runs until just before the given one of the calls that match."""
@@ -124,4 +146,7 @@ class Trial:
         scenario = self.scenario
         events = scenario.events if events is None else events
         assert_each_once(self.consumer.published(), events, scenario.output, scenario.partition_of)
-        assert not self.stage_files("*" if scenario.is_conversion else "[fs]*"), "unfinished files are left"
+        self.check_stage()
+
+    def check_stage(self):
+        assert not self.stage_files("*" if self.scenario.is_conversion else "[fs]*"), "unfinished files are left"

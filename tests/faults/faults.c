@@ -25,6 +25,8 @@ static const struct {
     [CALL_SPLICE] = {"splice", .needs_room = true},
     [CALL_TRUNCATE] = {.name = "truncate"},
     [CALL_ALLOCATE] = {"allocate", .needs_room = true},
+    [CALL_CHMOD] = {.name = "chmod"},
+    [CALL_UTIME] = {.name = "utime"},
     [CALL_FSYNC] = {"fsync", .is_sync = true},
     [CALL_FDATASYNC] = {"fdatasync", .is_sync = true},
     [CALL_SYNCFS] = {"syncfs", .is_sync = true},
@@ -149,6 +151,8 @@ enum verdict faults_judge(struct call *call)
     append(description, kinds[call->kind].name);
     if (!append_place(description, call->place) || (call->target.name && !append_place(description, call->target)))
         return VERDICT_MAKE;
+    if (call->target.name && matches("FAULTS_EXDEV", description, false))
+        return fail_with(EXDEV);
     if (matches("FAULTS_CALLS", description, call->kind != CALL_READ)) {
         log_call(description);
         if (++counted == number_in("FAULTS_AT"))

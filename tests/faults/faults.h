@@ -1,9 +1,9 @@
 /* An LD_PRELOAD shim that makes file-system calls go wrong. faults.c decides what happens, and hooks.c asks it.
  *
  * Each call is described as "KIND PATH", such as "fsync /out/day=1/". The path is absolute, and that of an open folder
- * ends in a slash. A rename or link has both paths. The kinds are create, write, splice, truncate, allocate, fsync,
- * fdatasync, syncfs, rename, link, unlink, mkdir, rmdir and read. An open is a create only if it makes or
- * empties a file. A PATTERN is an extended glob for a description.
+ * ends in a slash. A rename or link has both paths. The kinds are create, write, splice, truncate, allocate, chmod,
+ * utime, fsync, fdatasync, syncfs, rename, link, unlink, mkdir, rmdir and read. An open is a create only if it makes or
+ * empties a file, and a sendfile is a write. A PATTERN is an extended glob for a description.
  *
  *   FAULTS_CALLS=PATTERN       The calls that count. By default all but reads.
  *   FAULTS_LOG=FILE            Appends the description of each.
@@ -17,6 +17,7 @@
  *   FAULTS_DROP_SYNCS=PATTERN  These syncs succeed without being made.
  *   FAULTS_SYNC_DELAY_MS=N     Each sync takes this much longer.
  *   FAULTS_NO_NOREPLACE=1      RENAME_NOREPLACE fails with EINVAL, as on NFS.
+ *   FAULTS_EXDEV=PATTERN       These renames and links fail with EXDEV, and do not count.
  *   FAULTS_BOOT_ID=FILE        Is read in place of the kernel's boot id.
  */
 #pragma once
@@ -30,6 +31,8 @@ enum kind {
     CALL_SPLICE,
     CALL_TRUNCATE,
     CALL_ALLOCATE,
+    CALL_CHMOD,
+    CALL_UTIME,
     CALL_FSYNC,
     CALL_FDATASYNC,
     CALL_SYNCFS,

@@ -110,6 +110,36 @@ HOOK(ssize_t, splice, int from, off64_t *from_offset, int fd, off64_t *offset, s
     JUDGE(REAL(splice)(from, from_offset, fd, offset, call.len, flags), CALL_SPLICE, .place = {.fd = fd}, .len = len);
 }
 
+/* Callers ask for more than there is, and half of that would still be all. */
+static size_t at_most_the_file(int fd, size_t len)
+{
+    struct stat st;
+
+    return fstat(fd, &st) == 0 && (size_t)st.st_size < len ? (size_t)st.st_size : len;
+}
+
+HOOK(ssize_t, sendfile, int fd, int from, off_t *offset, size_t len)
+{
+    JUDGE(REAL(sendfile)(fd, from, offset, call.len), CALL_WRITE, .place = {.fd = fd},
+          .len = at_most_the_file(from, len));
+}
+
+HOOK(ssize_t, sendfile64, int fd, int from, off64_t *offset, size_t len)
+{
+    JUDGE(REAL(sendfile64)(fd, from, offset, call.len), CALL_WRITE, .place = {.fd = fd},
+          .len = at_most_the_file(from, len));
+}
+
+HOOK(int, fchmod, int fd, mode_t mode)
+{
+    JUDGE(REAL(fchmod)(fd, mode), CALL_CHMOD, .place = {.fd = fd});
+}
+
+HOOK(int, futimens, int fd, const struct timespec *times)
+{
+    JUDGE(REAL(futimens)(fd, times), CALL_UTIME, .place = {.fd = fd});
+}
+
 HOOK(int, ftruncate, int fd, off_t len)
 {
     JUDGE(REAL(ftruncate)(fd, len), CALL_TRUNCATE, .place = {.fd = fd});
