@@ -137,7 +137,18 @@ ssize_t fs_read(int fd, void *to, size_t len)
 
 ssize_t fs_read_at(int fd, void *to, size_t len, uint64_t offset)
 {
-    return count_of(TEMP_FAILURE_RETRY(pread(fd, to, len, (off_t)offset)));
+    size_t done = 0;
+
+    while (done < len) {
+        const ssize_t count = TEMP_FAILURE_RETRY(pread(fd, (char *)to + done, len - done, (off_t)(offset + done)));
+
+        if (count < 0)
+            return status_of(count);
+        if (count == 0)
+            break;
+        done += (size_t)count;
+    }
+    return (ssize_t)done;
 }
 
 ssize_t fs_splice(int pipe_fd, int file_fd, uint64_t offset, size_t len)

@@ -55,7 +55,7 @@ size_t fs_descriptor_limit(void);
 
 /* Whether a read would return at once. */
 bool fs_is_readable(int fd);
-/* These return the count, which is 0 at the end. */
+/* These return the count, which is 0 at the end. The second is short only at the end. */
 ssize_t fs_read(int fd, void *to, size_t len);
 ssize_t fs_read_at(int fd, void *to, size_t len, uint64_t offset);
 /* Moves bytes from a pipe to a file in one step, or returns -EAGAIN. */

@@ -227,17 +227,10 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
 int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err)
 {
     struct open_file *file = NULL;
-    int r = open_file(stage, number, 0, &file);
+    const int r = open_file(stage, number, 0, &file);
+    const ssize_t count = r < 0 ? r : fs_read_at(file->fd, to, len, offset);
 
-    for (size_t done = 0; r == 0 && done < len;) {
-        const ssize_t count = fs_read_at(file->fd, to + done, len - done, offset + done);
-
-        if (count <= 0)
-            r = count < 0 ? (int)count : -EBADMSG;
-        else
-            done += (size_t)count;
-    }
-    return r < 0 ? fail(stage, number, r, "read", err) : 0;
+    return count == (ssize_t)len ? 0 : fail(stage, number, count < 0 ? (int)count : -EBADMSG, "read", err);
 }
 
 int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
