@@ -175,7 +175,8 @@ static int give_up_on(struct file_source *s, struct file *file, int code, struct
     const bool has_blocks = file->cursor && file->cursor->reading && file->cursor->has_blocks;
     int r = 0;
 
-    if (code == -ENOMEM || (code == -EIO && s->replaces_output) || (s->config->own.is_one_file && code != -ESTALE))
+    if (code == -ENOMEM || (code == -EIO && (s->replaces_output || s->in_oversize)) ||
+        (s->config->own.is_one_file && code != -ESTALE))
         return code;
     if (code == -ESTALE && s->config->own.is_one_file)
         return error_set(err, s->reread == REREAD_REFUSE ? -ERESTART : code, "%s has changed", file_shown(file));
