@@ -46,7 +46,7 @@ static bool takes_member(const struct cursor *c, const struct archive_member *me
 {
     return member->is_file && member->name[0] != '.' && !strstr(member->name, "/.") &&
            !slice_starts_with(slice_of(member->name), SLICE("__MACOSX/")) &&
-           name_filter_takes_file(c->filter, member->name);
+           name_filter_takes_member(c->filter, member->name);
 }
 
 static uint64_t chain(uint64_t before, uint64_t next)
@@ -145,10 +145,20 @@ int cursor_open(struct cursor *c, struct file *file, bool is_trial, struct error
 {
     c->file = file;
     c->is_trial = is_trial;
+    c->has_start = false;
     c->member = c->members_hash = c->failed_members = 0;
     file->cursor = c;
     file_bytes_init(&c->bytes, file->fd);
     return open_at_position(c, err) < 0 ? name_error(c, err) : 0;
+}
+
+int cursor_take_start(struct cursor *c, struct error *err)
+{
+    struct slice first;
+
+    if (c->bytes.anchor_len == 0 && reader_peek(&c->reader, 1, &first, err) < 0)
+        return name_error(c, err);
+    return c->has_start = c->bytes.anchor_len > 0;
 }
 
 static int read_unlocked(struct cursor *c, struct demand demand, struct block *block, struct error *err)
@@ -184,7 +194,9 @@ static int next_of_archive(struct cursor *c, struct demand demand, struct block 
         (r < 0 && (r != -EILSEQ || !archive_can_go_on(c->archive) || c->catalog->config->own.is_one_file)))
         return r;
     if (r < 0) {
-        report(c->catalog->config->reporter, "%s", err->message);
+        report(c->catalog->config->reporter, c->is_trial ? "%s" : "%s (as a file of its own: this one is passed over)",
+               err->message);
+        c->file->flawed |= !c->is_trial;
         c->failed_members++;
     }
     return end_member(c, block);

@@ -64,23 +64,11 @@ struct cursor *cursor_to_use(struct file_source *s)
         if (!cursor_is_packed(c) && !c->is_trial && (!oldest || c->last_used < oldest->last_used))
             oldest = c;
     }
-    if (oldest)
+    if (oldest) {
+        struct file *file = oldest->file;
+
         cursor_close(oldest);
-    return oldest;
-}
-
-void return_loan(struct file *file)
-{
-    struct loan *loan = file->loan;
-
-    if (!loan)
-        return;
-    if (!loan->is_repaid) {
-        loan->lender->in_flight--;
-        loan->lender->looked = (struct stamp){0};
-        loan->lender->passed = false;
+        file_set_aside(s, file);
     }
-    buf_done(&loan->block.data);
-    free(loan);
-    file->loan = NULL;
+    return oldest;
 }
