@@ -77,12 +77,16 @@ static int adopt(struct store *store, const char *name, struct error *err)
 static int settle(struct store *store, struct error *err)
 {
     struct local_store *s = (struct local_store *)store;
+    const char *root = *s->root_path ? s->root_path : ".";
 
     if (sync_set_flush(&s->unsynced, err) < 0)
-        return error_prefix(err, "%s", *s->root_path ? s->root_path : ".");
-    /* One that stays is swept at the next start. */
-    FOR_EACH_NAME (name, &s->appended)
-        (void)fs_remove(s->stage_fd, name);
+        return error_prefix(err, "%s", root);
+    FOR_EACH_NAME (name, &s->appended) {
+        const int r = fs_remove(s->stage_fd, name);
+
+        if (r < 0)
+            return error_system(err, r, "cannot remove the staged file %s of %s", name, root);
+    }
     s->appended.len = 0;
     return 0;
 }
