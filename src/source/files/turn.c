@@ -10,7 +10,7 @@ static int give_up_on(struct file_source *s, struct file *file, int code, struct
     const bool may_pass = s->base.is_stream && (code == -EMFILE || code == -ENFILE);
     int r = 0;
 
-    if (code == -ENOMEM || (code == -EIO && (s->replaces_output || s->in_oversize)) ||
+    if (code == -ENOMEM || (code == -EIO && (s->replaces_output || s->in_oversize || file->newer || file->loan)) ||
         (s->config->own.is_one_file && code != -ESTALE))
         return code;
     if (code == -ESTALE && s->config->own.is_one_file)
