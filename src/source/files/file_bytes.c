@@ -7,6 +7,7 @@
 void file_bytes_init(struct file_bytes *b, int fd)
 {
     b->fd = fd;
+    b->failure = 0;
     b->doubts_zeros = false;
     b->doubted_end = b->anchor_end = b->anchor_len = 0;
 }
@@ -57,7 +58,7 @@ static ssize_t read_bytes(void *context, char *to, size_t len, uint64_t offset, 
     const ssize_t count = fs_read_at(b->fd, to, len, offset);
 
     if (count < 0)
-        return error_system(err, (int)count, "cannot read it");
+        return b->failure = error_system(err, (int)count, "cannot read it");
     if (!file_bytes_are_intact(b))
         return error_set(err, -ESTALE, "it was cut or rewritten while it was being read");
 

@@ -7,7 +7,8 @@
 #define ANCHOR_SIZE 1024
 
 struct file_bytes {
-    int fd; /* Borrowed. */
+    int fd;      /* Borrowed. */
+    int failure; /* Of a read, or 0. */
     bool doubts_zeros;
     uint64_t doubted_end; /* The file ended in zeros there when last read, or 0. */
     int64_t doubted_until;

@@ -48,6 +48,7 @@ struct file_source {
     struct cursor *cursors[CURSORS_MAX];
     uint64_t turns;
     bool saved_arguments;
+    int proof_failure; /* Of a read. What the catalog has concluded since must not be committed. */
     bool in_oversize;
     struct file *torn; /* The file that is in the middle of one. */
 

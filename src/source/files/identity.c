@@ -174,7 +174,7 @@ bool verify(struct identification *id, struct file *file)
         return fd != -ENOENT;
     if (!same_file(&facts, &file->facts))
         return false;
-    if (prove_position(id->source->config, fd, position) >= PROOF_MORE)
+    if (prove_position(id->source, fd, position) >= PROOF_MORE)
         return true;
 
     struct sighting *s = map_get(&id->listing->by_inode, inode_key(&file->facts));
@@ -202,6 +202,11 @@ static void link_generations(struct identification *id)
     }
 }
 
+static int unproved(const struct file_source *s, const char *home, struct error *err)
+{
+    return error_system(err, s->proof_failure, "cannot tell how much of %s and its rotated files has landed", home);
+}
+
 int identify(struct file_source *source, struct listing *listing, struct error *err)
 {
     CLEANUP(identification_done)
@@ -214,6 +219,8 @@ int identify(struct file_source *source, struct listing *listing, struct error *
         if (file_has_news(file) && !file->dormant &&
             (source->scans == 0 || file->ignored || file->facts.size < file->position.offset))
             (void)verify(&id, file);
+        if (source->proof_failure < 0)
+            return unproved(source, file->home, err);
         if (file->ignored)
             file->looked = stamp_of(&file->facts);
     }
@@ -223,6 +230,8 @@ int identify(struct file_source *source, struct listing *listing, struct error *
 
         if (!oldest->placed && !id.failed)
             place_generations(&id, oldest);
+        if (source->proof_failure < 0)
+            return unproved(source, each->home, err);
         oldest->placed = true;
     }
     if (!id.failed)

@@ -31,7 +31,7 @@ static int is_copy_of_listed(const struct identification *id, const struct sight
     AUTO_CLOSE int original_fd = open_listed(original);
     if (original_fd == -ESTALE)
         return original_fd;
-    return original_fd >= 0 && is_copy_of(id->source->config, fd, original_fd);
+    return original_fd >= 0 && is_copy_of(id->source, fd, original_fd);
 }
 
 /* Returns 1 if so, 0 if not, or -ESTALE. */
@@ -46,7 +46,7 @@ static int has_its_original(const struct identification *id, struct sighting *s,
             r = is_copy_of_listed(id, s, fd, &other->found);
     }
     for (struct file *file = map_get(&id->by_home, slice_of(s->home)); file && r == 0; file = file->newer) {
-        r = file->missing && file->fd >= 0 && is_copy_of(id->source->config, fd, file->fd);
+        r = file->missing && file->fd >= 0 && is_copy_of(id->source, fd, file->fd);
         s->deleted_original = r ? file : NULL;
     }
     return r;
@@ -81,8 +81,7 @@ static enum proof proof_for(const struct identification *id, const struct file *
                    ? PROOF_MORE
                    : PROOF_NONE;
 
-    const enum proof proof =
-        file->position.offset > 0 ? prove_position(id->source->config, fd, &file->position) : PROOF_NONE;
+    const enum proof proof = file->position.offset > 0 ? prove_position(id->source, fd, &file->position) : PROOF_NONE;
     return proof == PROOF_SHORT && !(file->may_be_short && s->is_generation) ? PROOF_NONE : proof;
 }
 
@@ -142,7 +141,7 @@ static void apply_start(struct identification *id, struct file *file, const stru
 
     AUTO_CLOSE int fd = open_path(file->path);
     const bool goes_on = start == START_END && !s->is_generation && !source->settings->watch;
-    const bool is_plain = fd >= 0 && skip_to_end(source->config, file, fd, goes_on);
+    const bool is_plain = fd >= 0 && skip_to_end(id->source, file, fd, goes_on);
     file->generation = fd >= 0 ? fs_generation(fd) : 0;
     file->ignored = !goes_on || !is_plain;
     file->packed = !is_plain;

@@ -116,8 +116,13 @@ static int save(struct source *source, const struct source_commit *commit, struc
 {
     struct file_source *s = (struct file_source *)source;
 
-    (void)err;
     pthread_mutex_lock(&s->lock);
+    if (s->proof_failure < 0) {
+        const int r = error_system(err, s->proof_failure, "cannot read an input");
+
+        pthread_mutex_unlock(&s->lock);
+        return r;
+    }
     save_arguments(s, commit->transaction);
     if (s->settings->delete_input || s->settings->move_input_to)
         chores_gather(&s->chores, &s->catalog, commit);
