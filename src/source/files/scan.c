@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "source/files/file_source.h"
+#include "source/files/rotation.h"
 
 #define SCAN_PERIOD_MIN_MS 2000
 #define PRESSING_PERIOD_MS 100
@@ -22,12 +23,25 @@ void queue_back(struct file_source *s, struct file *file)
     s->last_queued = file;
 }
 
+static void leave_queue(struct file_source *s, struct file *file)
+{
+    struct file **link = &s->first_queued;
+    struct file *before = NULL;
+
+    for (; *link != file; link = &before->next_queued)
+        before = *link;
+    *link = file->next_queued;
+    if (s->last_queued == file)
+        s->last_queued = before;
+    file->queued = false;
+}
+
 void queue_front(struct file_source *s, struct file *file)
 {
-    if (file->queued || !s->first_queued) {
-        queue_back(s, file);
-        return;
-    }
+    if (file->queued)
+        leave_queue(s, file);
+    if (!s->first_queued)
+        s->last_queued = file;
     file->queued = true;
     file->next_queued = s->first_queued;
     s->first_queued = file;
@@ -37,10 +51,8 @@ struct file *queue_take(struct file_source *s)
 {
     struct file *file = s->first_queued;
 
-    if (file) {
-        s->first_queued = file->next_queued;
-        file->queued = false;
-    }
+    if (file)
+        leave_queue(s, file);
     return file;
 }
 
@@ -99,7 +111,7 @@ static void report_loss(struct file_source *s, const struct file *file)
     if (file->ignored || (file->exhausted && file->facts.inode != 0) ||
         (!had_more && !file_is_begun(file) && !file->packed) || ++s->losses > LOSSES_NAMED)
         return;
-    if (had_more && !file->exhausted)
+    if (had_more && !file->exhausted && file->facts.inode != 0)
         report(reporter, "%s %s; at least %ju bytes after its line %ju are lost", file_shown(file), what,
                size - file->position.offset, file->position.lines);
     else if (!file->exhausted)
@@ -107,6 +119,15 @@ static void report_loss(struct file_source *s, const struct file *file)
                file->position.lines);
     else if (!s->takes_arrivals)
         report(reporter, "%s is not the file that was read before, so it is read from its start", file_shown(file));
+}
+
+static bool may_return(const struct file_source *s, const struct file *file)
+{
+    if (s->takes_arrivals && file->facts.inode == 0)
+        return false;
+    if (!s->base.is_stream)
+        return file->scans_missed < 2;
+    return file->scans_missed < SCANS_UNTIL_GONE || s->now < file->missing_since + MS_UNTIL_GONE;
 }
 
 static bool is_done_with(void *context, struct file *file)
@@ -118,25 +139,25 @@ static bool is_done_with(void *context, struct file *file)
     if (file->scans_missed++ == 0)
         file->missing_since = s->now;
 
-    const bool may_return = s->base.is_stream
-                                ? file->scans_missed < SCANS_UNTIL_GONE || s->now < file->missing_since + MS_UNTIL_GONE
-                                : file->scans_missed < 2;
-    if (!may_return && !file->closing && file->in_flight == 0 && is_unmounted(file)) {
+    const bool has_gone = !may_return(s, file) && !file->closing && file->in_flight == 0;
+    if (has_gone && is_unmounted(file)) {
         file->dormant = true;
         return false;
     }
-    if (!may_return && !file->closing && file->in_flight == 0) {
+    if (has_gone) {
         report_loss(s, file);
         file->closing = true;
-        if (s->base.is_stream && file_is_begun(file) && !file->exhausted)
-            queue_back(s, file);
+        if (file->stored)
+            catalog_touch(&s->catalog, file);
     }
+    if (file->closing && file->in_flight == 0 && s->base.is_stream && file_is_begun(file) && !file->exhausted)
+        queue_back(s, file);
 
     const bool stays = !file->closing || file->in_flight > 0 || file->queued;
     s->scan_is_pressing |= stays;
     if (stays)
         return false;
-    return_loan(file);
+    return_loan(s, file);
     if (file->older)
         file->older->newer = file->newer;
     if (file->newer)
@@ -150,7 +171,7 @@ static void note_waiting_copy(struct file_source *s, const struct sighting *copy
     const bool is_fresh =
         s->base.is_stream && (int64_t)(copy->found.facts.changed_ns / 1000000) > wall_ms() - SCAN_PERIOD_MIN_MS;
 
-    if (!s->base.is_stream && s->scans == 0 && copy->is_direct)
+    if (!s->base.is_stream && s->scans == 0 && copy->is_direct && copy->found.facts.size > 0)
         report(s->config->reporter,
                "%s is a copy of the file that it is named after, so it is not read while that is there",
                copy->found.shown);
@@ -174,13 +195,14 @@ static int compare_by_age(const void *a, const void *b)
 static void offer(struct file_source *s, struct file *file, struct buf *ready)
 {
     const bool is_empty = file->facts.size == 0 && !file_is_begun(file) && !s->takes_arrivals;
+    const bool may_grow = !file->rotated && !file->packed && !file->failed;
 
     if (file->ignored || file->dormant || file->missing)
         return;
     if (map_get(&s->finished_paths, slice_of(file->path)))
         file->closed_at = s->now;
     /* Once it is open, it can be read even if it is deleted before its turn. */
-    if (s->settings->follow && s->catalog.open_count < s->open_max && (file_has_news(file) || !file->rotated))
+    if (s->settings->follow && s->catalog.open_count < s->open_max && (file_has_news(file) || may_grow))
         (void)file_open(s, file);
     if (file_has_news(file) && !is_empty && !file->queued)
         BUF_PUSH(ready, file);
@@ -193,6 +215,8 @@ static int queue_news(struct file_source *s, const struct listing *listing, stru
     FOR_EACH_FILE (file, &s->catalog) {
         if (file->seen && !map_get(&listing->by_inode, inode_key(&file->facts)))
             offer(s, file, &ready);
+        if (file->held_up)
+            BUF_PUSH(&ready, file);
         if (s->base.is_stream && !file->missing && !map_put(&s->by_path, slice_of(file->path), file))
             return error_memory(err);
     }
@@ -211,8 +235,6 @@ static int queue_news(struct file_source *s, const struct listing *listing, stru
 
 static int forget_the_gone(struct file_source *s, struct listing *listing, struct error *err)
 {
-    FOR_EACH_FILE (file, &s->catalog)
-        file->has_copy = false;
     FOR_EACH_SIGHTING (each, listing) {
         if (each->waits)
             note_waiting_copy(s, each);
@@ -271,6 +293,9 @@ static void hear(void *context, enum folder_event event, const char *path)
     if (event == EVENT_NAMES) {
         if (basename(path)[0] != '.' || file)
             scan_soon(s);
+        file = map_get(&s->by_path, (struct slice){path, rotation_split(path).base_len});
+        if (file && strcmp(path, file->path) != 0)
+            file->has_copy = true;
         return;
     }
     if (event == EVENT_WRITTEN)
@@ -280,13 +305,23 @@ static void hear(void *context, enum folder_event event, const char *path)
     if (!file || file->dormant || file->ignored || (file->missing && file->fd < 0))
         return;
     file->closed_at = event == EVENT_FINISHED ? s->now : 0;
+    /* It was left in its place if its writer still had it. */
+    if (event == EVENT_FINISHED && file->tidied) {
+        file->tidied = false;
+        catalog_touch(&s->catalog, file);
+    }
     queue_back(s, file);
+}
+
+void scan_listen(struct file_source *s)
+{
+    notify_drain(&s->notify, hear, s);
 }
 
 int scan_attend(struct file_source *s, struct error *err)
 {
     s->now = steady_ms();
-    notify_drain(&s->notify, hear, s);
+    scan_listen(s);
     if (s->now >= s->scan_at && scan_now(s, err) < 0)
         return error_code(err);
     if (s->now < s->next_due)

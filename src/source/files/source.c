@@ -116,8 +116,13 @@ static int save(struct source *source, const struct source_commit *commit, struc
 {
     struct file_source *s = (struct file_source *)source;
 
-    (void)err;
     pthread_mutex_lock(&s->lock);
+    if (s->proof_failure < 0) {
+        const int r = error_system(err, s->proof_failure, "cannot read an input");
+
+        pthread_mutex_unlock(&s->lock);
+        return r;
+    }
     save_arguments(s, commit->transaction);
     if (s->settings->delete_input || s->settings->move_input_to)
         chores_gather(&s->chores, &s->catalog, commit);
@@ -353,7 +358,7 @@ int file_source_open(const struct source_config *config, struct source **ret, st
     s->settings = settings;
     s->takes_arrivals = settings->watch || settings->delete_input || settings->move_input_to;
     s->one_at_a_time = !settings->follow || SETTING_GIVEN(settings, order);
-    s->open_max = s->base.is_stream ? fs_descriptor_limit() / 2 : 0;
+    s->open_max = s->base.is_stream ? MAX(fs_descriptor_limit() / 2, CURSORS_MAX) - CURSORS_MAX : 0;
     s->next_due = s->scan_at = NEVER;
     s->notify.fd = -1;
     pthread_mutex_init(&s->lock, NULL);
