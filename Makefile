@@ -7,10 +7,12 @@ MAKEFLAGS += --no-print-directory
 
 # Debian packages. Each target installs the ones that it needs and the machine lacks.
 NEED := @scripts/need_packages.sh
-LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev libyaml-dev libpcre2-dev libarchive-dev
+LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev libyaml-dev libpcre2-dev libarchive-dev \
+	libbz2-dev liblzma-dev liblz4-dev libexpat1-dev
 TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip e2fsprogs mount tzdata logrotate faketime
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 xz-utils lz4 e2fsprogs mount tzdata strace \
+	logrotate faketime
 
 C_FILES = $(shell find include src tests -name '*.[ch]' | sort)
 
@@ -67,9 +69,10 @@ demo: all
 	$(NEED) python3 zstd
 	@$(PYTHON) scripts/demo.py
 
-# For example: make bench ARGS='P3 P4 --runs 9', or make bench ARGS=shapes
+# For example: make bench ARGS='P3 P4 --runs 9', or one of the groups formats, shapes and flat.
+# The benchmark runs an rsyslog of its own, and leaves alone the service that Debian's package sets up.
 bench: all $(VENV)/ready
-	$(NEED) isal zstd gzip time
+	$(NEED) isal zstd gzip pigz lz4 xz-utils bzip2 expat rsyslog time
 	$(VENV)/bin/python -m bench $(ARGS)
 
 lint: test-build $(VENV)/ready

@@ -7,6 +7,7 @@ import json
 import random
 import signal
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from support.files import append, original, rejects, write
@@ -173,3 +174,50 @@ def test_utf16_that_grows_in_odd_pieces_survives_restarts(tailrace):
         run.signal(signal.SIGKILL)
         run.finish(None)
     assert Path("out/a.log").read_text().splitlines() == lines
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16"])
+@pytest.mark.parametrize("name", ["json", "xml"])
+def test_documents_are_whole_in_another_encoding(tailrace, name, encoding):
+    text = '{"a":"Zoë"}\n{"a":"b"}\n'
+    written = tailrace.convert(text, "jsonl", name, f"--encoding {encoding}").stdout
+    assert (
+        json.loads(written.decode(encoding)) if name == "json" else ElementTree.fromstring(written)[0][0].text == "Zoë"
+    )
+    assert tailrace.convert(written, name, "jsonl", f"--input-encoding {encoding}").stdout.decode() == text
+
+
+def test_an_empty_document_is_valid(tailrace):
+    write("in.json", "[]")
+    tailrace.run("in.json -o a.json --write-empty")
+    tailrace.run("in.json -o a.xml --write-empty")
+    assert json.loads(Path("a.json").read_text()) == [] and len(ElementTree.parse("a.xml").getroot()) == 0
+
+
+def test_no_copy_keeps_what_is_dropped_and_a_mistyped_name_is_reported(tailrace):
+    result = tailrace.convert('{"u":{"n":1,"pw":2}}\n', "jsonl", "jsonl", "--set 'c={.u}' --drop u.pw,uu")
+    assert result.stdout == b'{"u":{"n":1},"c":{"n":1}}\n' and result.says('"uu"', 'nearest is "u"')
+
+
+@pytest.mark.parametrize(
+    ("text", "option"),
+    [("a,b\nkg,$\n1,2\n3,4\n", "--skip-rows 2"), ("x,1\ny,2\n", "--input-no-header"), ("a,a\n1,2\n", "--columns")],
+)
+def test_a_doubtful_header_gets_one_message_with_the_option(tailrace, text, option):
+    result = tailrace.convert(text, "csv", "jsonl", status=None)
+    assert result.says("in.csv", option)
+
+
+def test_lines_that_end_in_a_bare_cr_are_reported(tailrace):
+    assert tailrace.convert("a\rb\r", "log", "jsonl").says("in.log", "bare CR")
+
+
+def test_a_comma_in_a_name_and_in_every_row_does_not_hide_the_semicolons(tailrace):
+    result = tailrace.convert("Name;Menge;Preis (EUR, netto)\nApfel;3;1,50\n", "csv", "jsonl")
+    assert json.loads(result.stdout) == {"Name": "Apfel", "Menge": "3", "Preis (EUR, netto)": "1,50"}
+    assert result.says("--input-separator")
+
+
+@pytest.mark.parametrize("text", ["Report\na;b\n1;2\n3;4\n", "Report,\na,b\n1,2\n", "Sales,Jan,\na,b,c\n1,2,3\n"])
+def test_a_title_above_a_narrow_table_is_noticed(tailrace, text):
+    assert tailrace.convert(text, "csv", "jsonl", status=1).says("title", "--skip-rows 1")

@@ -40,6 +40,17 @@ enum order {
     ORDER_OLDEST
 };
 
+enum punctuation {
+    PUNCTUATION_NONE,
+    PUNCTUATION_ADD,
+    PUNCTUATION_KEEP
+};
+enum input_punctuation {
+    INPUT_PUNCTUATION_NONE,
+    INPUT_PUNCTUATION_KEEP,
+    INPUT_PUNCTUATION_SKIP
+};
+
 #define OPTIONS_MAX 128
 
 /* An option that was not given is NULL, empty or 0, unless its row has a preset. Durations are in milliseconds. */
@@ -90,9 +101,16 @@ struct settings {
     struct text_list fields;
     struct text_list drop;
     struct text_list set;
+    struct text_list schema;
+    uint64_t infer;
+    uint64_t decimal_comma;
     const char *time_format;
     const char *time_zone;
     const char *worker;
+    const char *xml_record;
+    const char *xml_input_record;
+    const char *xml_root;
+    uint64_t xml_text;
     uint64_t roll_size;
     uint64_t roll_count;
     uint64_t roll_time;
@@ -104,6 +122,10 @@ struct settings {
     uint64_t max_record;
     uint64_t threads;
     const char *state;
+    const char *delay;
+    const char *input_delay;
+    uint64_t punctuation;
+    uint64_t input_punctuation;
 
     bool given[OPTIONS_MAX];
     struct arena texts;

@@ -58,29 +58,37 @@ void framing_add_footer(const void *context, uint64_t records, struct buf *out)
 
 bool framing_has_footer(const struct job *job)
 {
-    return job->settings->footer || format_encoder(job->format)->add_footer;
+    const struct encoder *encoder = format_encoder(job->format);
+    AUTO_BUF sample = {0};
+
+    /* Some formats have one only with certain options. */
+    if (encoder->add_footer)
+        encoder->add_footer(&job->format_options, 0, &sample);
+    return job->settings->footer || sample.len > 0 || sample.failed;
 }
 
 void framing_convert(const struct job *job, struct converter *converter, struct rows *rows, size_t start,
                      struct buf *encoded, struct buf *work)
 {
-    size_t from = 0;
+    size_t from = start;
 
     work->len = 0;
-    buf_add(work, slice_from(buf_slice(encoded), start));
-    encoded->len = start;
-    for (struct row *row = rows->row; row < rows->row + rows->count && !work->failed; row++) {
+    for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         if (row->problem)
             continue;
 
-        const struct slice text = {work->ptr + from, row->end - start - from};
-        from += text.len;
-        if (!charset_encode(job->encoding, converter, text, encoded))
+        const struct slice text = {encoded->ptr + from, row->end - from};
+        from = row->end;
+        if (text.len * job->encoding->unit > MAX(job->source.max_record, MIB) * 2)
+            row_reject(row, "in the output's encoding it would be over twice --max-record; raise that", NULL);
+        else if (!charset_encode(job->encoding, converter, text, work))
             row_reject(row,
                        scanner()->is_utf8(text)
                            ? "it has a character that the output's encoding lacks; choose another --encoding"
                            : not_utf8,
                        NULL);
-        row->end = (uint32_t)encoded->len;
+        row->end = (uint32_t)(start + work->len);
     }
+    encoded->len = start;
+    buf_add(encoded, buf_slice(work));
 }

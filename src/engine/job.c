@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "record/schema.h"
+
 #define MEMORY_DEFAULT (256 * MIB)
 #define MAX_RECORD_DEFAULT (16 * MIB)
 /* A record is held several times on its way: as read, unescaped, encoded and compressed. */
@@ -22,18 +24,21 @@ static unsigned core_count(void)
 static int settle_resources(struct job *job, struct error *err)
 {
     const struct settings *s = job->settings;
-    const uint64_t needed = MAX(s->max_record * MEMORY_PER_RECORD_BYTE, s->threads * MEMORY_PER_THREAD_MIN);
+    const size_t per_thread = MEMORY_PER_THREAD_MIN + (job->codec ? job->codec->compressor_memory(job->level) : 0);
+    const uint64_t needed = MAX(s->max_record * MEMORY_PER_RECORD_BYTE, s->threads * per_thread);
     const size_t memory = s->memory ? s->memory : MAX(MEMORY_DEFAULT, needed);
     const char *block_size = getenv("TAILRACE_BLOCK_SIZE");
     const size_t asked_size = block_size ? strtoul(block_size, NULL, 10) : 0;
 
     if (memory < needed)
         return error_usage(err, "--memory is too small for this --%s; raise it to %juM",
-                           needed == s->threads * MEMORY_PER_THREAD_MIN ? "threads" : "max-record",
-                           (needed + MIB - 1) / MIB);
+                           needed == s->threads * per_thread ? "threads" : "max-record", (needed + MIB - 1) / MIB);
     job->source.memory = memory;
     job->source.max_record = s->max_record ? s->max_record : MIN(MAX_RECORD_DEFAULT, memory / MEMORY_PER_RECORD_BYTE);
-    job->threads = (unsigned)(s->threads ? s->threads : MIN(core_count(), memory / MEMORY_PER_THREAD));
+    job->format_options.max_record = job->source.max_record;
+
+    const size_t affordable = MAX(memory / MAX(MEMORY_PER_THREAD, 2 * per_thread), 1);
+    job->threads = (unsigned)(s->threads ? s->threads : MIN(core_count(), affordable));
     job->block_size = asked_size > 0 ? MIN(asked_size, MIB) : BLOCK_SIZE;
     return 0;
 }
@@ -64,25 +69,45 @@ static int check_names(const char *option, const struct text_list *names, struct
     return 0;
 }
 
+/* Each group of --path-pattern is a field that is set before those of --set. */
+static void assign_captures(struct job *job, const struct regex_group *groups, size_t count, struct assignment *ret)
+{
+    struct segment *segments = arena_alloc(&job->arena, count * sizeof(*segments));
+
+    for (size_t i = 0; segments && i < count; i++) {
+        segments[i] = (struct segment){.kind = PLACE_CAPTURE, .width = (unsigned)i};
+        ret[i] = (struct assignment){slice_of(groups[i].name), {&segments[i], 1, USES(PLACE_CAPTURE)}};
+    }
+}
+
 static int parse_assignments(struct job *job, struct error *err)
 {
-    const struct text_list *texts = &job->settings->set;
-    struct assignment *assignments = arena_alloc(&job->arena, texts->count * sizeof(*assignments));
+    const struct settings *s = job->settings;
+    const struct regex_group *groups = NULL;
 
-    if (!assignments)
+    if (s->path_pattern && regex_new(s->path_pattern, REGEX_ANYWHERE, "path-pattern", &job->path_pattern, err) < 0)
+        return error_code(err);
+
+    const size_t captures = job->path_pattern ? regex_groups(job->path_pattern, &groups) : 0;
+    struct assignment *assignments = arena_alloc(&job->arena, (captures + s->set.count) * sizeof(*assignments));
+    if (job->path_pattern && captures == 0)
+        return error_usage(err, "--path-pattern names no field; write a group as (?<name>...)");
+    if (assignments)
+        assign_captures(job, groups, captures, assignments);
+    if (!assignments || job->arena.failed)
         return error_memory(err);
-    for (size_t i = 0; i < texts->count; i++) {
-        const char *text = texts->items[i];
+    for (size_t i = 0; i < s->set.count; i++) {
+        const char *text = s->set.items[i];
         const char *equals = strchr(text, '=');
 
         if (!equals || equals == text)
             return error_usage(err, "--set needs NAME=TEMPLATE, such as 'day={.ts:%%F}', not \"%s\"", text);
-        assignments[i].name = arena_copy(&job->arena, slice_between(text, equals));
-        if (template_parse(equals + 1, ~USES(PLACE_ID), &job->arena, &assignments[i].value, err) < 0)
+        assignments[captures + i].name = arena_copy(&job->arena, slice_between(text, equals));
+        if (template_parse(equals + 1, ~USES(PLACE_ID), &job->arena, &assignments[captures + i].value, err) < 0)
             return error_prefix(err, "--set %s", text);
     }
     job->selection.assignments = assignments;
-    job->selection.assignment_count = texts->count;
+    job->selection.assignment_count = captures + s->set.count;
     return 0;
 }
 
@@ -100,11 +125,15 @@ static int refuse_unused(const struct job *job, struct error *err)
 {
     const struct settings *s = job->settings;
     const unsigned uses = placeholders_used(job);
+    const struct type *schema = job->selection.schema;
 
-    if ((s->time_format || s->time_zone) && !(uses & USES(PLACE_FIELD_TIME)))
+    if (s->decimal_comma && !schema)
+        return error_usage(err, "--decimal-comma is for typed numbers; give their types with --schema");
+    if ((s->time_format || s->time_zone) && !(uses & USES(PLACE_FIELD_TIME)) && !schema_uses(schema, TYPE_TIME) &&
+        !(schema_uses(schema, TYPE_DATE) && !s->time_zone))
         return error_usage(err,
-                           "--%s is for fields that are read as times, and none is; use one as in {.ts:%%F}, or set "
-                           "TZ for {localtime:%%F}",
+                           "--%s is for fields that are read as times, and none is; use one as in {.ts:%%F} or "
+                           "--schema ts:time, or set TZ for {localtime:%%F}",
                            s->time_format ? "time-format" : "time-zone");
     if (s->worker && !(uses & USES(PLACE_WORKER)))
         return error_usage(err, "--worker is the value of {worker}, which no template has; add it to one");
@@ -114,13 +143,22 @@ static int refuse_unused(const struct job *job, struct error *err)
 static int settle_selection(struct job *job, struct error *err)
 {
     const struct settings *s = job->settings;
+    const char *bad_format = s->time_format ? timestamp_check_format(s->time_format) : NULL;
     char host[HOST_NAME_MAX + 1] = "";
 
+    if (bad_format)
+        return error_usage(err, "%s", bad_format);
     if (check_names("fields", &s->fields, err) < 0 || check_names("drop", &s->drop, err) < 0 ||
         check_names("columns", &s->columns, err) < 0 || check_names("set", &s->set, err) < 0 ||
         (s->worker && check_text("worker", s->worker, err) < 0) || parse_assignments(job, err) < 0 ||
         (s->time_zone && zone_open(s->time_zone, &job->zone, err) < 0))
         return error_code(err);
+    if (s->schema.count > 0 &&
+        (check_names("schema", &s->schema, err) < 0 ||
+         schema_parse(s->schema.items, s->schema.count, &job->arena, &job->selection.schema, err) < 0))
+        return error_code(err);
+
+    job->selection.decimal_comma = s->decimal_comma;
     if (!s->worker && (placeholders_used(job) & USES(PLACE_WORKER)))
         (void)gethostname(host, sizeof(host) - 1);
     job->selection.fields = s->fields.items;
@@ -128,7 +166,7 @@ static int settle_selection(struct job *job, struct error *err)
     job->selection.drops = s->drop.items;
     job->selection.drop_count = s->drop.count;
     job->selection.route = &job->name;
-    job->selection.times = (struct time_rules){s->time_format, job->zone};
+    job->selection.times = (struct time_rules){.format = s->time_format, .zone = job->zone};
     job->selection.worker = arena_copy(&job->arena, slice_of(s->worker ? s->worker : host));
     return refuse_unused(job, err);
 }
@@ -149,6 +187,7 @@ void job_done(struct job *job)
     plan_release(job->asking);
     multiline_done(&job->multiline);
     regex_free(job->pattern);
+    regex_free(job->path_pattern);
     zone_free(job->zone);
     arena_done(&job->arena);
 }

@@ -40,6 +40,7 @@ struct job {
     const struct charset *encoding; /* Of the output, or NULL. */
     struct charset charsets[2];
     struct regex *pattern;
+    struct regex *path_pattern;
     struct multiline multiline;
     struct plan *asking; /* Shows which fields the inputs must have. */
     struct zone *zone;
@@ -53,6 +54,9 @@ int job_meet_source(struct job *job, struct source *source, bool is_first_start,
 /* Settles the output's format. `stored` is that of an earlier run, for when it follows the input and there is none. */
 int job_settle_format(struct job *job, const struct format *stored, struct error *err);
 void job_done(struct job *job);
+
+/* Appends a struct slice for each group of --path-pattern. Returns false if the path does not match. */
+bool job_capture(const struct job *job, const struct input *input, struct buf *captures);
 
 static inline bool job_has_file_per_input(const struct job *job)
 {

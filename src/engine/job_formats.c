@@ -56,13 +56,18 @@ int job_open_formats(struct job *job, struct error *err)
         open_charset(s->input_encoding, "input-encoding", &job->charsets[0], &job->source.encoding, err) < 0 ||
         open_charset(s->encoding, "encoding", &job->charsets[1], &job->encoding, err) < 0 || check_footer(job, err) < 0)
         return error_code(err);
+    if (s->quote && strchr(s->separator ? "\r\n" : ",\t\r\n", s->quote[0]))
+        return error_usage(err, "--quote cannot be the separator or a line end; choose another");
     if (s->separator && (strpbrk(s->separator, "\r\n") || strchr(s->separator, s->quote ? s->quote[0] : '"')))
         return error_usage(err, "--separator cannot hold a quote or a line end; choose another");
     if (s->input_quote && strlen(s->input_quote) != 1 && strcmp(s->input_quote, "none") != 0)
         return error_usage(err, "--input-quote takes one byte, or none");
     job->format_options.multiline = joins ? &job->multiline : NULL;
     job->format_options.pattern = job->pattern;
-    return 0;
+    job->format_options.encoding_name = job->encoding ? job->encoding->name : NULL;
+    job->format_options.schema = job->selection.schema;
+    return format_settle(job->source.format, job->format ? job->format : job->source.format, &job->selection,
+                         &job->arena, err);
 }
 
 int job_check_format_options(const struct job *job, const struct format *format, enum format_use use, struct error *err)

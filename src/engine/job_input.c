@@ -1,5 +1,6 @@
 /* What the options about input come to, and whether each input can give what is asked of it. */
 #include "engine/job.h"
+#include "format/xml/xml.h"
 
 static int check_file_options(const struct job *job, struct error *err)
 {
@@ -28,16 +29,38 @@ static int check_file_options(const struct job *job, struct error *err)
     return 0;
 }
 
+bool job_capture(const struct job *job, const struct input *input, struct buf *captures)
+{
+    AUTO_MATCHER *matcher = matcher_new(job->path_pattern);
+    const struct slice path = slice_of(input->names.shown);
+    const bool matches = matcher && matcher_run(matcher, path) == MATCH_YES;
+    const struct regex_group *groups;
+
+    for (size_t i = 0; i < regex_groups(job->path_pattern, &groups); i++) {
+        const struct slice capture = matches ? matcher_group(matcher, path, groups[i].number) : SLICE("");
+
+        BUF_PUSH(captures, capture);
+    }
+    captures->failed |= !matcher;
+    return matches;
+}
+
 static int check_input(const struct job *job, const struct input *input, struct error *err)
 {
     const struct format *format = input->format;
     const struct slice unsupported = format_split_name(input->names.name).unsupported;
+    AUTO_BUF captures = {0};
 
+    if (job->path_pattern && !job_capture(job, input, &captures))
+        return error_usage(err,
+                           "its path does not match --path-pattern; widen that, or pass over the file with --exclude");
     if (unsupported.len > 0 && !job->source.format)
         return error_usage(
             err,
             "tailrace cannot read .%.*s files; if it is in a format that tailrace knows, name that with --input-format",
             SLICE_ARG(unsupported));
+    if (!job->pattern && format_is_among(format, "pattern"))
+        return error_usage(err, "it was begun with --pattern; go on with that");
     if (job->format_options.multiline && !format->reads_lines)
         return error_usage(err, "it is read as %s, and only lines can be joined; add --input-format lines",
                            format->name);
@@ -77,6 +100,7 @@ int job_open_input(struct job *job, struct error *err)
 struct meeting {
     struct job *job;
     bool strict;
+    bool reads_xml;
     const struct format *format;
 };
 
@@ -93,6 +117,7 @@ static int meet_input(void *context, const struct input *input, struct error *er
             err, "the inputs are both %s and %s, and the output's name shows no format; choose one with --format",
             m->format->name, input->format->name);
     m->format = input->format;
+    m->reads_xml |= input->format->is_xml;
     return 0;
 }
 
@@ -119,6 +144,9 @@ int job_meet_source(struct job *job, struct source *source, bool is_first_start,
     if (job->format_follows_input)
         job->format = meeting.strict ? meeting.format : job->source.format;
     job_settle_rolling(job, source->is_stream);
+    if (xml_check_options(job->settings, meeting.reads_xml || is_live || !meeting.format || meeting.format->is_xml,
+                          !job->format || job->format->is_xml, err) < 0)
+        return error_code(err);
     /* Where it is known, wrong settings for it are found before the state is made. */
     return job->format ? job_settle_format(job, NULL, err) : 0;
 }

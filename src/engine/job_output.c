@@ -85,11 +85,10 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
     if (s->format && format_by_name(s->format, FORMAT_WRITE, &job->format, err) < 0)
         return error_code(err);
     if (parts.unsupported.len > 0 && !s->format)
-        return error_usage(
-            err,
-            "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .csv or .tsv, with .gz or .zst "
-            "if you like, or choose with --format",
-            SLICE_ARG(parts.unsupported));
+        return error_usage(err,
+                           "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv or "
+                           ".xml, or choose with --format",
+                           SLICE_ARG(parts.unsupported));
     job->format_follows_input = !job->format;
     if (s->compress && !job->codec && strcasecmp(s->compress, "none") != 0) {
         AUTO_BUF known = {0};
@@ -103,7 +102,7 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
     if (job->codec && (int)s->level > job->codec->level_max)
         return error_usage(err, "--level for %s goes from 1 to %d", job->codec->name, job->codec->level_max);
     job->level = s->level ? (int)s->level : job->codec ? job->codec->level_default : 0;
-    return 0;
+    return job->codec ? library_load(job->codec->library, err) : 0;
 }
 
 static int settle_naming(struct job *job, struct error *err)

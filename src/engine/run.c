@@ -37,7 +37,7 @@ static int conclude(struct attempt *a, struct error *err)
 
     if (attempt_finish(a, err) < 0)
         return error_code(err);
-    a->run->remove_state = a->job->is_conversion;
+    a->run->remove_state = a->run->has_converted = a->job->is_conversion;
     if (failed > 0)
         return error_set(err, -EIO, "%ju %s could not be read to the end; all else has landed", failed,
                          failed == 1 ? "input" : "inputs");
@@ -52,7 +52,7 @@ static int carry_on(struct attempt *a, struct error *err)
 
     /* A pipe's file was complete, so whatever the pipe brings now is for another. */
     if (a->job->is_conversion && run->is_stream && a->progress.phase == PHASE_FINISHED) {
-        run->remove_state = true;
+        run->remove_state = run->has_converted = true;
         return AGAIN;
     }
     run->survey |= a->job->to_stdout && !run->is_stream && job_learns_columns(a->job);
@@ -116,9 +116,11 @@ static bool should_try_again(struct run *run, int result, const struct error *er
     }
     if (!is_disk_full(result) || !run->is_stream || run->job.to_stdout || control->stop)
         return result == AGAIN || (result == -EAGAIN && run->job.in_place);
+
+    const char *remedy = strrchr(err->message, ';');
     if (!run->paused)
         report(&control->reporter, "%.*s; pausing until there is room",
-               (int)(strrchr(err->message, ';') - err->message), err->message);
+               remedy ? (int)(remedy - err->message) : MESSAGE_MAX, err->message);
     run->paused = true;
     control_wait(control, -1, steady_ms() + PAUSE_MS);
     return true;

@@ -14,8 +14,8 @@ static const char no_column[] =
     "the table has no such column, and its file cannot be made wider; name the columns with "
     "--fields, or put {id} in the output's name";
 static const char too_many_columns[] =
-    "the table has no such column, and is at its limit of 10000 columns or 1M of names; "
-    "name the columns with --fields, or write jsonl";
+    "the table has no such column, and is at its limit of 10000 columns or 1M of names, or its encoding lacks the "
+    "name; name the columns with --fields, or write jsonl";
 static const char input_refused[] = "another record of this input is bad; mend that and send all of it again";
 /* Marks the rows that a transform leaves for the next. */
 static const char left_for_later[] = "";
@@ -27,8 +27,12 @@ void batch_start(struct batch *batch)
     batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
     batch->context = block->context;
     batch->is_refused = false;
-    batch->origin = (struct origin){&block->input->names, buf_slice(&block->data).ptr, block->offset, block->line,
-                                    block->input->preamble.line_end};
+    batch->origin = (struct origin){.names = &block->input->names,
+                                    .at = buf_slice(&block->data).ptr,
+                                    .offset = block->offset,
+                                    .line = block->line,
+                                    .line_end = block->input->preamble.line_end,
+                                    .written = block->written};
 }
 
 void batch_recycle(struct batch *batch)
@@ -54,6 +58,7 @@ void workspace_done(struct workspace *w)
     rows_done(&w->rows);
     converter_done(&w->converter);
     buf_done(&w->text);
+    buf_done(&w->captures);
 }
 
 static void add_reject(struct batch *batch, const struct row *row, struct buf *reason)
@@ -77,6 +82,15 @@ static void add_reject(struct batch *batch, const struct row *row, struct buf *r
     }
 }
 
+static bool is_within_limits(const struct rows *rows, const struct row *row)
+{
+    size_t bytes = rows->plan->learnt_bytes;
+
+    for (size_t i = 0; i < row->field_count; i++)
+        bytes += row_fields(rows, row)[i].key->name.len;
+    return rows->plan->learnt_count + row->field_count <= COLUMNS_MAX && bytes <= COLUMN_NAMES_MAX;
+}
+
 /* A listed field is one without a column. */
 static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_key *late_key)
 {
@@ -85,7 +99,7 @@ static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_k
             row->problem = left_for_later;
         } else if (row->problem || row->field_count == 0) {
             continue;
-        } else if (*late_key == LATE_KEY_WIDENS && rows->plan->learnt_count + row->field_count <= COLUMNS_MAX) {
+        } else if (*late_key == LATE_KEY_WIDENS && is_within_limits(rows, row)) {
             batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
             batch->context = row->context;
             batch->needs_column = true;
@@ -144,6 +158,8 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
         rows->context = batch->context;
         decoder->decode(&input->preamble, &batch->rest, rows);
         batch->context = rows->context;
+        if (t->job->settings->infer)
+            rows_infer(rows);
         rows_edit(rows, &w->expander, &batch->origin, &w->text);
         if (rows_failed(rows))
             return;
@@ -195,7 +211,8 @@ static int clear_result(const struct job *job, struct batch *batch, struct error
 static bool only_copies_lines(const struct job *job, const struct batch *batch)
 {
     return job->format->is_plain_lines && job->format == batch->load.block.input->format && batch->plan->unchanged &&
-           !job->format_options.multiline && !job->encoding && !job->settings->line_end && !batch->is_refused;
+           !job->format_options.multiline && !job->encoding && !job->source.encoding && !job->settings->line_end &&
+           !batch->is_refused;
 }
 
 int transform(const struct transformer *t, struct workspace *w, struct batch *batch, enum late_key late_key,
@@ -212,6 +229,10 @@ int transform(const struct transformer *t, struct workspace *w, struct batch *ba
         return error_code(err);
     if (batch->rest.len == 0)
         return 0;
+    w->captures.len = 0;
+    if (job->path_pattern && !job_capture(job, batch->load.block.input, &w->captures) && w->captures.failed)
+        return error_memory(err);
+    batch->origin.captures = BUF_ITEMS(&w->captures, struct slice);
 
     const char *name_problem =
         routed ? NULL : route_all(&w->rows, &w->expander, &batch->origin, &w->text, &batch->parcel);

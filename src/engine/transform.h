@@ -50,6 +50,7 @@ struct workspace {
     struct expander expander;
     struct converter converter;
     struct buf text;
+    struct buf captures;
 };
 
 struct transformer {

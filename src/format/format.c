@@ -1,6 +1,9 @@
 #include "format/format.h"
 
 #include "codec/codec.h"
+#include "format/json/json.h"
+#include "format/streams/streams.h"
+#include "format/xml/xml.h"
 
 #define CODERS(name) .decoders = SIMD_TABLE(name##_decoder), .encoders = SIMD_TABLE(name##_encoder)
 
@@ -12,8 +15,14 @@ static const struct format formats[] = {
      .is_plain_lines = true,
      CODERS(lines)},
     {.name = "jsonl", .extensions = "jsonl ndjson ldjson", .copies_json = true, CODERS(jsonl)},
+    {.name = "json", .extensions = "json", .copies_json = true, CODERS(json)},
     {.name = "csv", .extensions = "csv", .is_table = true, CODERS(csv)},
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
+    {.name = "xml", .extensions = "xml", .is_xml = true, CODERS(xml)},
+    {.name = "dataflow-xml",
+     .is_xml = true,
+     .decoders = SIMD_TABLE(xml_decoder),
+     .encoders = SIMD_TABLE(dataflow_xml_encoder)},
     {.name = "excel-csv",
      .is_table = true,
      .is_for_excel = true,
@@ -24,9 +33,14 @@ static const struct format formats[] = {
     {.name = "logfmt", .extensions = "logfmt", .decoders = SIMD_TABLE(logfmt_decoder)},
     {.name = "cri", .reads_lines = true, .has_pieces = true, .decoders = SIMD_TABLE(cri_decoder)},
     {.name = "docker", .reads_lines = true, .has_pieces = true, .decoders = SIMD_TABLE(docker_decoder)},
+    {.name = "streams-csv", .is_table = true, CODERS(streams_csv)},
+    {.name = "streams-txt", .is_table = true, CODERS(streams_txt)},
+    {.name = "streams-bin", .is_table = true, .is_binary = true, CODERS(streams_bin)},
+    {.name = "streams-line", .encoders = SIMD_TABLE(streams_line_encoder)},
+    {.name = "streams-block", .is_binary = true, .encoders = SIMD_TABLE(streams_block_encoder)},
 };
 
-static const char unsupported[] = "json xml parquet avro orc xlsx xls bz2 xz lz4 zip tar tgz";
+static const char unsupported[] = "parquet avro orc xlsx xls zip tar tgz";
 
 const struct format *format_default(void)
 {
@@ -84,6 +98,12 @@ int format_by_name(const char *name, enum format_use use, const struct format **
     }
     return error_usage(err, "--%sformat needs one of %s, not \"%s\"", use == FORMAT_READ ? "input-" : "",
                        buf_text(&known), name);
+}
+
+int format_settle(const struct format *input, const struct format *output, struct selection *selection,
+                  struct arena *arena, struct error *err)
+{
+    return streams_settle(input, output, selection, arena, err);
 }
 
 /* Takes the last extension off, or returns an empty slice. */

@@ -19,13 +19,15 @@ struct row {
     struct slice raw;    /* As it was read, without its line end. */
     const char *problem; /* A constant "cause; remedy". A row that has one is rejected, and later steps skip it. */
     const struct slice *problem_field;
+    const struct slice *json; /* With is_json, and if `raw` is not fit to be copied: the same value on one line. */
     uint32_t first_field;
     uint32_t field_count;
     uint32_t context; /* The decoder's, just before `raw`. */
     uint32_t partition;
-    uint32_t end; /* Of its bytes in the encoder's output. */
-    bool is_json; /* `raw` is one JSON value. */
-    bool is_bare; /* And that is not an object. */
+    uint32_t end;      /* Of its bytes in the encoder's output. */
+    bool is_json;      /* `raw` is one JSON value. */
+    bool is_looked_up; /* The decoder has filled the slots of dotted names. */
+    bool is_bare;      /* And that is not an object. */
 };
 
 /* What a decoder keeps from one call to the next, until the plan or the decoder changes. */
@@ -45,6 +47,7 @@ struct rows {
     struct buf cells;  /* struct value: plan->slot_count for each row. */
     struct buf fields; /* struct field: the listed ones, with room after each row's for the plan's assignments. */
     struct arena scratch;
+    struct buf text; /* Working space for decoders. */
     struct decoder_memory memory;
 };
 

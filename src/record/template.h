@@ -19,6 +19,7 @@ enum placeholder {
     PLACE_WORKER,
     PLACE_LINE,
     PLACE_OFFSET,
+    PLACE_CAPTURE, /* A group of --path-pattern. No template spells it. */
 };
 
 #define USES(place) (1U << (place))
@@ -32,7 +33,7 @@ enum placeholder {
 
 struct segment {
     enum placeholder kind;
-    unsigned width;     /* The least for {id}, and the most for a time. */
+    unsigned width;     /* The least for {id}, and the most for a time. For a capture, its index. */
     struct slice text;  /* The literal, or the field's name. Terminated. */
     const char *format; /* Of a time. */
 };

@@ -20,7 +20,7 @@ void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, c
                                      .memory = config->memory / 2,
                                      .encoding = config->encoding,
                                      .sniffed = config->format && config->format->is_raw};
-    r->position = (struct position){0};
+    r->position = (struct position){.encoding = source_encoding_hash(config)};
     r->pending.len = r->start = 0;
     r->cut = (struct cut){0};
     r->loan.len = r->borrowed = 0;
@@ -175,14 +175,14 @@ bool reader_ended_alike(const struct reader *r, const struct position *position)
            hash_bytes((struct slice){all.ptr, position->first_line_len}) == position->first_line_hash;
 }
 
-int reader_skip(struct reader *r, const struct position *position, bool trimmed, struct error *err)
+int reader_skip(struct reader *r, const struct position *position, struct restart restart, struct error *err)
 {
-    int found = trimmed ? 1 : pass_until(r, MIN(position->offset, CODEC_MAGIC_MAX), err);
-
-    if (found > 0) {
-        jump(r, position->offset);
-        found = pass_until(r, position->offset, err);
+    if (restart.stored > 0) {
+        byte_stream_start_at(&r->stream, restart);
+        r->position.offset = restart.offset;
     }
+
+    const int found = pass_until(r, position->offset, err);
     arrive(r, position);
     return found;
 }
@@ -194,11 +194,7 @@ static const char *foreign_container(struct slice first)
         const char *magic;
         size_t len;
     } containers[] = {
-        {"xz",
-         "\xfd"
-         "7zXZ",
-         6},
-        {"lz4", "\x04\x22\x4d\x18", 4},
+        {"legacy lz4", "\x02\x21\x4c\x18", 4},
         {"zip", "PK\x03\x04", 4},
         {"Parquet", "PAR1\x15", 5},
     };
@@ -207,8 +203,7 @@ static const char *foreign_container(struct slice first)
         if (slice_starts_with(first, (struct slice){containers[i].magic, containers[i].len}))
             return containers[i].name;
     }
-    return first.len >= 10 && memcmp(first.ptr, "BZh", 3) == 0 && memcmp(first.ptr + 4, "1AY&SY", 6) == 0 ? "bzip2"
-                                                                                                          : NULL;
+    return NULL;
 }
 
 static size_t leading_zeros(struct slice data)
@@ -242,6 +237,11 @@ static bool is_wide_text(struct slice data)
     const bool marked = slice_starts_with(data, SLICE("\xff\xfe")) || slice_starts_with(data, SLICE("\xfe\xff"));
 
     return marked && data.len >= 4 && memchr(data.ptr + 2, '\0', MIN(data.len - 2, 14));
+}
+
+static bool has_only_cr_ends(struct slice data)
+{
+    return !memchr(data.ptr, '\n', data.len) && scanner()->count(data, '\r') > 1;
 }
 
 /* The length of a byte-order mark and the rows to skip, or SIZE_MAX if they are not all there yet. */
@@ -284,6 +284,10 @@ static int begin(struct reader *r, struct error *err)
 
         const int result = mark > data.len ? -EAGAIN : decoder->begin ? decoder->begin(&b, preamble, err) : 0;
         if (result == 0) {
+            if (is_text && !decoder->begin && has_only_cr_ends(b.data))
+                b.doubt = "its lines end in a bare CR, so they are read as one; save it with LF or CRLF line ends";
+            if (b.doubt)
+                report(r->config->reporter, "%s: %s", r->input->names.shown, b.doubt);
             if (r->position.offset > 0)
                 report(r->config->reporter,
                        "%s begins with %ju NULs, as when a log is cut under its writer; they are skipped",
@@ -455,6 +459,8 @@ static int end_input(struct reader *r, struct block *block, struct error *err)
     const char *problem =
         decoder->check_end ? decoder->check_end(&r->input->preamble, r->cut.context, unread(r)) : NULL;
 
+    if (problem && r->input->format->is_binary)
+        return error_set(err, -EILSEQ, "at byte %ju: %s", r->position.offset, problem);
     if (problem && r->position.unended == UNENDED_NOTHING)
         return error_set(err, -EILSEQ, "after line %ju: %s", r->position.lines, problem);
     return unread(r).len > 0 ? emit_unended(r, block) : SOURCE_ENDED;
@@ -487,6 +493,13 @@ static int next_records(struct reader *r, struct demand demand, struct block *bl
         if (window == r->config->max_record + 1 && unread(r).ptr[window - 1] == '\r') {
             window_max = MAX(window_max, window + 1); /* For the LF of a CRLF. */
         } else if (window == window_max) {
+            const struct decoder *decoder = format_decoder(r->input->format);
+
+            /* Nothing shows where the next binary record begins, so there is no way past one that is too long. */
+            if (r->input->format->is_binary && decoder->check_end)
+                return error_set(
+                    err, -EILSEQ, "at byte %ju: %s", r->position.offset,
+                    decoder->check_end(&r->input->preamble, r->cut.context, (struct slice){unread(r).ptr, window}));
             r->in_oversize = true;
             return next_oversize(r, demand, block, err);
         }

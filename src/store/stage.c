@@ -2,7 +2,11 @@
 
 #include <stdio.h>
 
+#include "base/hash.h"
+
 #define OPEN_FILES_MAX 128
+/* A proof is the hash of at most this many bytes, with their count in its low byte. */
+#define PROVED_MAX 255
 /* Starting write-back early leaves little for the commit to wait for. */
 #define WRITE_BACK_STEP (4 * MIB)
 
@@ -68,7 +72,7 @@ static int fail(const struct stage *stage, uint64_t number, int code, const char
     staged_name(number, name);
     if (code == -ENOENT || code == -EBADMSG)
         return error_set(err, -EBADMSG, "the unfinished file %s/%s %s", stage->folder_path, name,
-                         code == -ENOENT ? "is gone" : "does not have the length that was written");
+                         code == -ENOENT ? "is gone" : "does not hold what was written to it");
     return error_system(err, code, "cannot %s %s/%s", doing, stage->folder_path, name);
 }
 
@@ -106,7 +110,25 @@ static int length_of(const struct stage *stage, uint64_t number, uint64_t *ret)
     return r;
 }
 
-int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+uint64_t stage_proof(struct slice written)
+{
+    const size_t len = MIN(written.len, PROVED_MAX);
+
+    return hash_bytes(slice_from(written, written.len - len)) << 8 | len;
+}
+
+static int check_proof(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
+{
+    char end[PROVED_MAX];
+    const size_t len = MIN(proof & 0xff, length);
+    const int r = len > 0 ? stage_read(stage, number, length - len, end, len, err) : 0;
+
+    if (r < 0 || len == 0)
+        return r;
+    return stage_proof((struct slice){end, len}) == proof ? 0 : fail(stage, number, -EBADMSG, "recover", err);
+}
+
+int stage_recover(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
 {
     struct open_file *file = NULL;
     uint64_t found = 0;
@@ -120,10 +142,11 @@ int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct 
     if (r < 0)
         return fail(stage, number, r, "recover", err);
     BUF_PUSH(&stage->recovered, number);
-    return file ? sync_set_add(&stage->unsynced, file->fd, err) : 0;
+    r = file ? sync_set_add(&stage->unsynced, file->fd, err) : 0;
+    return r < 0 ? r : check_proof(stage, number, length, proof, err);
 }
 
-int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
 {
     uint64_t found = 0;
     const int r = length_of(stage, number, &found);
@@ -132,6 +155,9 @@ int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, 
         return 0;
     if (r < 0 || found != length)
         return fail(stage, number, r < 0 ? r : -EBADMSG, "recover", err);
+    if (check_proof(stage, number, length, proof, err) < 0)
+        return error_code(err);
+    close_file(stage, number);
     BUF_PUSH(&stage->recovered, number);
     return 1;
 }
@@ -168,6 +194,15 @@ int stage_sweep(struct stage *stage, struct error *err)
     return 0;
 }
 
+/* A write past the end of a file that somebody has cut would hide the loss behind zeros. */
+static int check_end(int fd, uint64_t offset)
+{
+    struct file_facts facts;
+    const int r = fs_stat(fd, "", 0, &facts);
+
+    return r == 0 && facts.size != offset ? -EBADMSG : r;
+}
+
 int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct slice bytes, struct error *err)
 {
     const uint64_t first_step = offset / WRITE_BACK_STEP;
@@ -175,6 +210,8 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
     struct open_file *file = NULL;
     int r = open_file(stage, number, offset == 0 ? O_CREAT | O_EXCL : 0, &file);
 
+    if (r == 0 && offset > 0)
+        r = check_end(file->fd, offset);
     if (r == 0)
         r = fs_write_at(file->fd, bytes, offset);
     if (r < 0)
@@ -190,17 +227,10 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
 int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err)
 {
     struct open_file *file = NULL;
-    int r = open_file(stage, number, 0, &file);
+    const int r = open_file(stage, number, 0, &file);
+    const ssize_t count = r < 0 ? r : fs_read_at(file->fd, to, len, offset);
 
-    for (size_t done = 0; r == 0 && done < len;) {
-        const ssize_t count = fs_read_at(file->fd, to + done, len - done, offset + done);
-
-        if (count <= 0)
-            r = count < 0 ? (int)count : -EBADMSG;
-        else
-            done += (size_t)count;
-    }
-    return r < 0 ? fail(stage, number, r, "read", err) : 0;
+    return count == (ssize_t)len ? 0 : fail(stage, number, count < 0 ? (int)count : -EBADMSG, "read", err);
 }
 
 int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
@@ -219,6 +249,11 @@ void stage_retire(struct stage *stage, uint64_t number)
     close_file(stage, number);
     staged_name(number, name);
     buf_append(&stage->retired, name, strlen(name) + 1);
+}
+
+struct sync_set *stage_unsynced(struct stage *stage)
+{
+    return &stage->unsynced;
 }
 
 int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err)

@@ -16,10 +16,13 @@ struct stage *stage_new(int folder_fd, const char *folder_path);
 /* Accepts NULL. Never deletes a file. */
 void stage_free(struct stage *stage);
 
-/* Cuts a file back to its committed length. One that is shorter is damage: -EBADMSG. */
-int stage_recover(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+/* What recovery knows the end of a file by, given the last bytes that were written to it. 0 proves nothing. */
+uint64_t stage_proof(struct slice written);
+
+/* Cuts a file back to its committed length. One that is shorter, or ends otherwise there, is damage: -EBADMSG. */
+int stage_recover(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err);
 /* The same for a sealed file, which is never cut. Returns 1 if it is there, and 0 if it is gone. */
-int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err);
 /* Deletes the files that were not recovered. */
 int stage_sweep(struct stage *stage, struct error *err);
 
@@ -31,6 +34,8 @@ int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct err
 /* Has the file deleted after the next commit. */
 void stage_retire(struct stage *stage, uint64_t number);
 
+/* What the next commit will sync first. */
+struct sync_set *stage_unsynced(struct stage *stage);
 /* Moves to a commit what it must sync before, and the terminated names that it must delete after. */
 int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err);
 

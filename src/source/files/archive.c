@@ -2,28 +2,34 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 #include <locale.h>
 
 #include "base/hash.h"
+#include "base/library.h"
 #include "source/files/file_bytes.h"
 
-#define LIBRARY "libarchive.so.13"
 #define READ_STEP (128 * KIB)
 
+// clang-format off
 #define FUNCTIONS(X) \
     X(archive_read_new) \
     X(archive_read_free) \
     X(archive_read_support_format_tar) \
     X(archive_read_support_format_zip_seekable) \
-    X(archive_read_open) X(archive_read_open_fd) X(archive_read_next_header) X(archive_read_data) \
-        X(archive_error_string) X(archive_entry_pathname) X(archive_entry_filetype) X(archive_entry_hardlink) \
-            X(archive_entry_size) X(archive_entry_mtime)
-#define DECLARE(name) __typeof__(name) *(name);
-#define LOOK_UP(name) found &= (*(void **)&a->name = dlsym(library, #name)) != NULL;
+    X(archive_read_open) \
+    X(archive_read_open_fd) \
+    X(archive_read_next_header) \
+    X(archive_read_data) \
+    X(archive_error_string) \
+    X(archive_entry_pathname) \
+    X(archive_entry_filetype) \
+    X(archive_entry_hardlink) \
+    X(archive_entry_size) \
+    X(archive_entry_mtime)
+// clang-format on
+LIBRARY(libarchive, "libarchive.so.13", "libarchive13", FUNCTIONS);
 
 struct open_archive {
-    FUNCTIONS(DECLARE)
     struct archive *handle;
     locale_t utf8;
     struct file_bytes bytes;
@@ -44,21 +50,9 @@ enum archive_kind archive_kind_of(struct slice first)
                : ARCHIVE_NONE;
 }
 
-static int load_library(struct open_archive *a, struct error *err)
-{
-    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    bool found = library != NULL;
-
-    if (library) {
-        FUNCTIONS(LOOK_UP)
-        (void)dlclose(library);
-    }
-    return found ? 0 : error_set(err, -ENOTSUP, "this is an archive, and " LIBRARY " is missing; install libarchive");
-}
-
 static int fail(struct open_archive *a, long result, struct error *err)
 {
-    const char *why = a->archive_error_string(a->handle);
+    const char *why = libarchive.archive_error_string(a->handle);
 
     a->broken |= result <= ARCHIVE_FATAL;
     if (a->read_error.code == 0)
@@ -85,15 +79,15 @@ static int start(struct open_archive *a, int fd, enum archive_kind kind, struct 
 
     if (result < 0)
         return error_system(err, result, "cannot read it");
-    a->handle = a->archive_read_new();
+    a->handle = libarchive.archive_read_new();
     if (!a->handle)
         return error_memory(err);
     if (kind == ARCHIVE_ZIP) {
-        (void)a->archive_read_support_format_zip_seekable(a->handle);
-        result = a->archive_read_open_fd(a->handle, fd, READ_STEP);
+        (void)libarchive.archive_read_support_format_zip_seekable(a->handle);
+        result = libarchive.archive_read_open_fd(a->handle, fd, READ_STEP);
     } else {
-        (void)a->archive_read_support_format_tar(a->handle);
-        result = a->archive_read_open(a->handle, a, NULL, read_tar, NULL);
+        (void)libarchive.archive_read_support_format_tar(a->handle);
+        result = libarchive.archive_read_open(a->handle, a, NULL, read_tar, NULL);
     }
     return result < ARCHIVE_WARN ? fail(a, result, err) : 0;
 }
@@ -109,7 +103,7 @@ int archive_open(int fd, enum archive_kind kind, size_t memory, struct open_arch
     /* libarchive converts names to the thread's locale, and drops those that it cannot convert. */
     a->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 
-    const int r = load_library(a, err) < 0 ? error_code(err) : start(a, fd, kind, err);
+    const int r = library_load(&libarchive_library, err) < 0 ? error_code(err) : start(a, fd, kind, err);
     if (r < 0)
         archive_close(a);
     else
@@ -122,7 +116,7 @@ void archive_close(struct open_archive *a)
     if (!a)
         return;
     if (a->handle)
-        (void)a->archive_read_free(a->handle);
+        (void)libarchive.archive_read_free(a->handle);
     if (a->utf8)
         freelocale(a->utf8);
     byte_stream_done(&a->stream);
@@ -159,9 +153,9 @@ int archive_next(struct open_archive *a, struct archive_member *ret, struct erro
 {
     const locale_t before = uselocale(a->utf8);
     struct archive_entry *entry = NULL;
-    const int result = a->archive_read_next_header(a->handle, &entry);
+    const int result = libarchive.archive_read_next_header(a->handle, &entry);
     const bool has_entry = result == ARCHIVE_OK || result == ARCHIVE_WARN;
-    const char *name = has_entry ? a->archive_entry_pathname(entry) : NULL;
+    const char *name = has_entry ? libarchive.archive_entry_pathname(entry) : NULL;
 
     (void)uselocale(before);
     if (!has_entry)
@@ -170,9 +164,9 @@ int archive_next(struct open_archive *a, struct archive_member *ret, struct erro
     add_safe_name(name ? name : "", &a->name);
     *ret = (struct archive_member){
         .name = buf_text(&a->name),
-        .is_file = a->archive_entry_filetype(entry) == AE_IFREG && !a->archive_entry_hardlink(entry),
-        .hash = hash_bytes(buf_slice(&a->name)) + (uint64_t)a->archive_entry_size(entry) * 31 +
-                (uint64_t)a->archive_entry_mtime(entry),
+        .is_file = libarchive.archive_entry_filetype(entry) == AE_IFREG && !libarchive.archive_entry_hardlink(entry),
+        .hash = hash_bytes(buf_slice(&a->name)) + (uint64_t)libarchive.archive_entry_size(entry) * 31 +
+                (uint64_t)libarchive.archive_entry_mtime(entry),
     };
     return a->name.failed ? error_memory(err) : 1;
 }
@@ -180,7 +174,7 @@ int archive_next(struct open_archive *a, struct archive_member *ret, struct erro
 static ssize_t read_member(void *context, char *to, size_t len, uint64_t offset, struct error *err)
 {
     struct open_archive *a = context;
-    const la_ssize_t count = a->archive_read_data(a->handle, to, len);
+    const la_ssize_t count = libarchive.archive_read_data(a->handle, to, len);
 
     (void)offset;
     return count < 0 ? fail(a, count, err) : count;

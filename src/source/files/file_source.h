@@ -25,6 +25,7 @@ struct file_source {
     const struct settings *settings;
     bool keeps_state;
     bool has_later_runs;
+    bool replaces_output;
     bool takes_arrivals; /* A new file is never an old one, however alike. */
     bool one_at_a_time;
     enum reread reread;
@@ -47,6 +48,7 @@ struct file_source {
     struct cursor *cursors[CURSORS_MAX];
     uint64_t turns;
     bool saved_arguments;
+    int proof_failure; /* Of a read. What the catalog has concluded since must not be committed. */
     bool in_oversize;
     struct file *torn; /* The file that is in the middle of one. */
 
