@@ -152,6 +152,7 @@ def test_an_input_that_changes_before_it_is_published_is_not_deleted_unread(tail
     pipeline = watch(tailrace, "--delete-input", output="-o out/{id}.log", live=NEVER_SETTLES)
     drop("a.log", "first record\n")
     pipeline.wait_until(lambda: is_committed("first record\n"))
+    pipeline.wait_until(lambda: not any("inbox/" in name for name in open_files(pipeline.process)))
     with open("inbox/a.log", "a", buffering=1) as writer:
         writer.write("second\n")
         pipeline.stop()

@@ -109,6 +109,7 @@ def test_deleted_generations_of_one_log_are_read_in_order(tailrace):
         path = write("logs/a.log", numbered(n * 400, n * 400 + 400)).resolve()
         pipeline.wait_until(lambda path=path: str(path) in open_files(pipeline.process))
         path.unlink()
+    pipeline.wait_until(lambda: not any("/logs/" in name for name in open_files(pipeline.process)))
     pipeline.finish(numbered(0, 2000))
 
 

@@ -321,3 +321,11 @@ def test_a_clock_that_is_set_back_overwrites_nothing(tailrace, berlin, mode):
         tailrace.run(f"-o out/{{gmtime:%H}}.log {mode}", pipe=f"{n}\n", env=berlin)
     assert read("out/11.log") == b"1\n"
     assert contents().items() >= ({"10.log": "0\n2\n"} if mode else {"10.log": "0\n", "10.1.log": "2\n"}).items()
+
+
+@pytest.mark.slow
+def test_december_without_a_year_belongs_to_the_old_one(tailrace, berlin):
+    set_clock(2026, 1, 1, 0, 5)
+    records = jsonl([{"ts": "Dec 31 23:59:58"}, {"ts": "Jan  1 00:00:01"}])
+    tailrace.run("--input-format jsonl --time-format '%b %d %H:%M:%S' -o out/{.ts:%F}.jsonl", pipe=records, env=berlin)
+    assert published() == ["2025-12-31.jsonl", "2026-01-01.jsonl"]
