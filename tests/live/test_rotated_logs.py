@@ -350,6 +350,17 @@ def test_a_copy_is_known_in_any_encoding(tailrace, absence):
     pipeline.finish("é\nseen\nnew\n")
 
 
+def test_an_empty_generation_that_has_expired_does_not_disturb_the_order(tailrace):
+    write(f"{LOG}.1.gz", compress("gz", ""))
+    pipeline = follow(tailrace, "a\n", "logs")
+    with pipeline.absent("stopped"):
+        os.unlink(f"{LOG}.1.gz")
+        for line in "bc":
+            append(LOG, f"{line}\n")
+            gzip_away(rename(LOG))
+    pipeline.finish("a\nb\nc\n")
+
+
 def test_generations_from_before_the_first_start_are_not_input(tailrace):
     write(f"{LOG}.1", "old\n")
     write(f"{LOG}.2.gz", compress("gz", "older\n"))

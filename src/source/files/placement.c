@@ -214,6 +214,13 @@ static void leave_for_next_scan(struct identification *id, const struct sighting
     }
 }
 
+static void rank_as_newest(struct identification *id, struct file *file)
+{
+    file->rank = id->catalog->next_rank++;
+    if (file->stored)
+        catalog_touch(id->catalog, file);
+}
+
 void place_generations(struct identification *id, struct sighting *oldest)
 {
     const bool may_be_known =
@@ -224,17 +231,18 @@ void place_generations(struct identification *id, struct sighting *oldest)
     bool follows_new = false;
 
     for (struct sighting *s = oldest; s && !id->failed; s = s->next) {
-        const int known = s->file || overtaken ? 1 : may_be_known ? recognise(id, s) : 0;
-        struct file *file = s->file ? s->file : s->deleted_original;
+        const bool is_stranger = !s->file;
+        const int known = !is_stranger || overtaken ? 1 : may_be_known ? recognise(id, s) : 0;
 
         overtaken |= known < 0 && can_wait;
-        if (known <= 0 && !overtaken && (!s->found.like_output || s->is_surely_input)) {
+        if (known <= 0 && !overtaken && (!s->found.like_output || s->is_surely_input))
             add_file(id, s);
-            follows_new = true;
-        } else if (file && follows_new) {
-            file->rank = id->catalog->next_rank++;
-            catalog_touch(id->catalog, file);
-        }
+
+        /* Only a proof says where a stranger belongs. Otherwise its name does. */
+        struct file *file = s->file ? s->file : s->deleted_original;
+        follows_new |= is_stranger && s->file && (known <= 0 || !file_is_begun(file));
+        if (file && follows_new)
+            rank_as_newest(id, file);
     }
     if (overtaken)
         leave_for_next_scan(id, oldest);
