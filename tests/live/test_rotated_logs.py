@@ -351,7 +351,7 @@ def test_a_copy_is_known_in_any_encoding(tailrace, absence):
 
 
 def test_an_empty_generation_that_has_expired_does_not_disturb_the_order(tailrace):
-    write(f"{LOG}.1.gz", compress("gz", ""))
+    os.utime(write(f"{LOG}.1.gz", compress("gz", "")), (1, 1))
     pipeline = follow(tailrace, "a\n", "logs")
     with pipeline.absent("stopped"):
         os.unlink(f"{LOG}.1.gz")
