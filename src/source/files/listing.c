@@ -9,6 +9,7 @@
 #define MEMORY_PER_FILE 1000
 #define UNSTEADY_RETRIES 2
 #define CHANGING_MS 2000
+#define LOOKS_MAX 8
 
 static const char *keep(struct listing *l, const char *text)
 {
@@ -135,8 +136,9 @@ static int add_generation(struct listing *l, const struct base *base, const char
     struct sighting *sighting;
     AUTO_BUF shown = {0};
 
-    if (fs_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &found.facts) < 0 || !S_ISREG(found.facts.mode) ||
-        is_like_output(&l->discovery.config->own, path))
+    const int examined = fs_stat(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &found.facts);
+    l->discovery.unsteady |= examined == -ENOENT;
+    if (examined < 0 || !S_ISREG(found.facts.mode) || is_like_output(&l->discovery.config->own, path))
         return 0;
     buf_printf(&shown, "%.*s%s", (int)rotation_split(base->shown).base_len, base->shown,
                path + rotation_split(path).base_len);
@@ -144,8 +146,10 @@ static int add_generation(struct listing *l, const struct base *base, const char
     l->argument = base->argument;
 
     const int r = shown.failed ? error_memory(err) : add_sighting(l, &found, &sighting, err);
-    if (r == 0 && sighting)
+    if (r == 0 && sighting) {
         make_generation(l, sighting, base);
+        l->discovery.unsteady = true;
+    }
     return r;
 }
 
@@ -172,7 +176,7 @@ static int add_generations_in(struct search *s, int folder, struct slice prefix,
 static int look_beside(struct search *s, const char *origin, struct error *err)
 {
     const struct slice prefix = slice_between(origin, basename(origin));
-    const struct discovery *d = &s->listing->discovery;
+    struct discovery *d = &s->listing->discovery;
     struct file_facts facts;
 
     if (map_get(&s->folders, prefix))
@@ -185,11 +189,15 @@ static int look_beside(struct search *s, const char *origin, struct error *err)
         d->depend_on(d->context, folder);
 
     AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, folder);
-    const int r = fd < 0 ? 0 : add_generations_in(s, fd, prefix, err);
-    /* A file that is being renamed can slip past one look, but a rotation renames it only once. */
-    const bool is_changing = r == 0 && fd >= 0 && fs_stat(fd, "", 0, &facts) == 0 &&
-                             (int64_t)(facts.modified_ns / 1000000) > wall_ms() - CHANGING_MS;
-    return is_changing ? add_generations_in(s, fd, prefix, err) : r;
+    int r = fd < 0 ? 0 : add_generations_in(s, fd, prefix, err);
+    /* A file that is being renamed can slip past a look, so look until that shows nothing new. */
+    d->unsteady = r == 0 && fd >= 0 && fs_stat(fd, "", 0, &facts) == 0 &&
+                  (int64_t)(facts.modified_ns / 1000000) > wall_ms() - CHANGING_MS;
+    for (int looks = 1; r == 0 && d->unsteady && looks < LOOKS_MAX; looks++) {
+        d->unsteady = false;
+        r = add_generations_in(s, fd, prefix, err);
+    }
+    return r;
 }
 
 static int chain_by_home(struct listing *l, struct error *err)
