@@ -1,6 +1,7 @@
 """Lines into fields: patterns, logfmt and container logs."""
 
 import json
+import os
 import random
 from pathlib import Path
 
@@ -173,3 +174,10 @@ def test_fields_come_from_the_path(tailrace):
     assert tailrace.run(arguments, status=2).says("stray.log", "--path-pattern")
     tailrace.run(f"{arguments} --exclude stray.log --fields pod,message")
     assert json.loads(Path("out/shop/0.jsonl").read_text()) == {"pod": "web-1", "message": "hi"}
+
+
+def test_a_stamp_without_a_year_is_dated_by_its_file(tailrace):
+    write("a.log", "Dec 31 23:59:58 box app: old\nJan  1 00:00:01 box app: new\n")
+    os.utime("a.log", (1577836900, 1577836900))  # Just after 2020 began.
+    result = tailrace.run("a.log --pattern syslog --set 'day={.time:%F}' --fields day -o - --format lines")
+    assert result.stdout == b"2019-12-31\n2020-01-01\n"

@@ -238,10 +238,18 @@ static int begin_empty_file(struct attempt *a, struct error *err)
     return header.failed ? error_memory(err) : sink_begin_file(a->sink, &parcel, err);
 }
 
+static enum ending ending_for(const struct attempt *a)
+{
+    /* A pipe cannot be read again, so what came of it is kept, but not under the name of a whole conversion. */
+    if (a->job->is_conversion && a->source->failed_inputs > 0)
+        return END_AMONG_REJECTS;
+    return a->job->settings->watch ? END_OF_WATCH : END_OF_RUN;
+}
+
 int attempt_finish(struct attempt *a, struct error *err)
 {
     if (sink_tick(a->sink, 0, err) < 0 || begin_empty_file(a, err) < 0 ||
-        sink_end_where(a->sink, a->job->settings->watch ? END_OF_WATCH : END_OF_RUN, 0, err) < 0)
+        sink_end_where(a->sink, ending_for(a), 0, err) < 0)
         return error_code(err);
     if (a->progress.phase == PHASE_IDLE && sink_sealed_count(a->sink) == 0)
         return commit_now(&a->commit, 0, err);

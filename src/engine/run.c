@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engine/feed.h"
 #include "engine/flow.h"
+#include "record/path_text.h"
 
 #define PAUSE_MS 500
 
@@ -38,6 +39,10 @@ static int conclude(struct attempt *a, struct error *err)
     if (attempt_finish(a, err) < 0)
         return error_code(err);
     a->run->remove_state = a->run->has_converted = a->job->is_conversion;
+    if (a->source->failed_inputs > 0 && a->job->is_conversion)
+        return error_set(err, -EIO,
+                         "the input could not be read to the end, so what came of it is in %s" REJECTS_FOLDER "/",
+                         a->job->root);
     if (failed > 0)
         return error_set(err, -EIO, "%ju %s could not be read to the end; all else has landed", failed,
                          failed == 1 ? "input" : "inputs");

@@ -146,10 +146,9 @@ static int cut_plain(struct pieces *p, struct part *part, struct slice more, boo
     return r == 0 && last ? close_part(p, part, err) : r;
 }
 
-int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread, struct error *err)
+static int cut_compressed(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread,
+                          struct error *err)
 {
-    if (!p->config.codec || part->is_rejects)
-        return cut_plain(p, part, more, last, err);
 
     int r = p->count == p->capacity ? await_oldest(p, thread, err) : 0;
     struct piece *piece = &p->ring[(p->oldest + p->count) % p->capacity];
@@ -170,9 +169,25 @@ int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last
     part->in_flight += piece->plain.len;
     p->count++;
 
-    const bool large = piece->plain.len > BUFFER_KEPT;
     crew_submit(p->config.crew, &piece->task);
-    return large ? pieces_settle(p, NULL, thread, err) : 0;
+    return 0;
+}
+
+int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread, struct error *err)
+{
+    if (!p->config.codec || part->is_rejects)
+        return cut_plain(p, part, more, last, err);
+
+    /* A long record makes several pieces, so that it is not held twice more. */
+    const size_t step = p->config.codec->piece_size;
+    while (tail_length(&part->tail) + more.len > 2 * step) {
+        const size_t len = step - MIN(step, tail_length(&part->tail));
+
+        if (cut_compressed(p, part, (struct slice){more.ptr, len}, false, thread, err) < 0)
+            return error_code(err);
+        more = slice_from(more, len);
+    }
+    return cut_compressed(p, part, more, last, thread, err);
 }
 
 int pieces_collect(struct pieces *p, struct error *err)

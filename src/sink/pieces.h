@@ -1,5 +1,6 @@
 /* Stores the bytes of parts, a piece at a time. Pieces are compressed by whichever thread is free, and written in order
- * by the thread that holds the sink. A piece ends on a record, and where depends only on its part's bytes. */
+ * by the thread that holds the sink. A piece ends on a record unless that is very long, and where depends only on its
+ * part's bytes. */
 #pragma once
 
 #include "base/crew.h"

@@ -39,6 +39,8 @@ static const char *name_of(struct sink *sink, const struct part *part)
     char time[TIME_TEXT_MAX];
 
     sink->text.len = 0;
+    if (sink->sets_aside && !part->is_rejects)
+        buf_add_text(&sink->text, REJECTS_FOLDER "/");
     if (part->is_rejects)
         buf_printf(&sink->text, REJECTS_FOLDER "/%.*s-%s-%ju.jsonl",
                    (int)timestamp_format(NULL, "%Y%m%dT%H%M%SZ", opened, time, sizeof(time)), time,
@@ -142,13 +144,14 @@ static bool is_to_end(struct sink *sink, const struct part *part, const void *co
 {
     const enum ending which = *(const enum ending *)context;
 
-    if (which == END_ALL || which == END_GROWING)
-        return which == END_ALL || part->grows;
+    if (which != END_OF_RUN && which != END_OF_WATCH)
+        return which != END_GROWING || part->grows;
     return !(part->grows && names_are_keys(sink)) && (which == END_OF_RUN || part->group == 0);
 }
 
 int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err)
 {
+    sink->sets_aside = which == END_AMONG_REJECTS;
     return seal_where(sink, is_to_end, &which, thread, err);
 }
 

@@ -63,7 +63,7 @@ static int save_sealed(struct sink *sink, struct transaction *t, struct error *e
                                      .size = part->stored,
                                      .proof = part->proof,
                                      .records = part->records,
-                                     .is_rejects = part->is_rejects};
+                                     .is_rejects = part->is_rejects || sink->sets_aside};
         const int r = part->grows ? 0 : publisher_add(sink->config.publisher, &sealed, t, err);
 
         if (r < 0)

@@ -133,6 +133,11 @@ static int add_records(struct sink *sink, struct part *part, struct run *run, un
     return 0;
 }
 
+static int limit_tails(struct sink *sink, struct error *err)
+{
+    return sink->config.stage && tails_memory(&sink->tails) > sink->config.memory / 4 ? sink_spill(sink, err) : 0;
+}
+
 static int find_part(struct sink *sink, const struct parcel *parcel, struct partition *partition, unsigned thread,
                      struct error *err)
 {
@@ -152,9 +157,9 @@ static int find_part(struct sink *sink, const struct parcel *parcel, struct part
         return 0;
 
     const int r = partition->part ? sink_seal(sink, partition->part, thread, err) : 0;
-    return r < 0
-               ? r
-               : sink_open_part(sink, parcel, slice_from(buf_slice(&sink->key), sizeof(group)), &partition->part, err);
+    if (r < 0 || limit_tails(sink, err) < 0)
+        return error_code(err);
+    return sink_open_part(sink, parcel, slice_from(buf_slice(&sink->key), sizeof(group)), &partition->part, err);
 }
 
 static int write_run(struct sink *sink, const struct parcel *parcel, struct partition *partition, struct run run,
@@ -194,8 +199,8 @@ int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct
     }
     if (r == 0)
         r = sink_limit_parts(sink, thread, err);
-    if (r == 0 && sink->config.stage && tails_memory(&sink->tails) > sink->config.memory / 4)
-        r = sink_spill(sink, err);
+    if (r == 0)
+        r = limit_tails(sink, err);
     return r < 0 ? r : pieces_collect(sink->pieces, err);
 }
 

@@ -62,6 +62,7 @@ enum ending {
     END_OF_RUN,   /* All but the files that a later run goes on growing. */
     END_OF_WATCH, /* Nor those of an input that has not ended. */
     END_GROWING,
+    END_AMONG_REJECTS, /* All, and they are published beside the rejects. */
 };
 
 int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err);

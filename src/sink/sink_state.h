@@ -18,6 +18,7 @@ struct sink {
     struct part *rejects;
     size_t parts_memory;
     bool said_too_many;
+    bool sets_aside;
 
     uint64_t next_id;
     uint64_t next_number;

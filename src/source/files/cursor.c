@@ -128,7 +128,9 @@ static int open_at_position(struct cursor *c, struct error *err)
         return error_code(err);
     if (kind == ARCHIVE_NONE) {
         if (resumes)
-            return file->whole->member > 0 ? not_the_same(err) : go_to_position(c, err);
+            return file->whole->member > 0      ? not_the_same(err)
+                   : go_to_position(c, err) < 0 ? error_code(err)
+                                                : admit(c, err);
         return file->facts.size > 0 ? admit(c, err) : 0;
     }
     /* A spreadsheet is a zip file too. */

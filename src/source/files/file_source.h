@@ -64,6 +64,11 @@ struct file_source {
     uint64_t losses;
 };
 
+static inline bool file_joins_lines(const struct file_source *s, const struct file *file)
+{
+    return s->config->format_options->multiline || file->whole->input.format->has_pieces;
+}
+
 /* source.c. At the first scan: applies the rule for inputs that have changed. */
 int source_check_changes(struct file_source *s, struct error *err);
 

@@ -52,7 +52,7 @@ bool is_finished(struct file_source *s, struct file *file)
     if (!file->rotated && !stream->codec)
         return false;
     /* The next generation may go on with the record. */
-    if (holds_back && s->config->format_options->multiline && file->rotated && !file->awaited &&
+    if (holds_back && file_joins_lines(s, file) && file->rotated && !file->awaited &&
         !is_quiet_for(s, file, (int64_t)s->settings->multiline_timeout))
         return false;
     if (!fs_has_writer(file->fd) &&

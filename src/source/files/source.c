@@ -257,6 +257,22 @@ static void sort_out_own_output(struct file_source *s, bool is_first_run, bool b
     }
 }
 
+/* In another encoding its bytes would not prove its position, and it would be taken for a new file. */
+static int check_encodings(const struct file_source *s, struct error *err)
+{
+    FOR_EACH_FILE (file, &s->catalog) {
+        const struct sighting *seen = map_get(&s->first_listing.by_inode, inode_key(&file->facts));
+
+        if (seen && file->position.offset > 0 && file->position.encoding != source_encoding_hash(s->config) &&
+            s->reread == REREAD_NEVER && strcmp(seen->found.path, file->path) == 0 &&
+            (s->settings->follow || seen->found.facts.changed_ns != file->looked.changed_ns))
+            return error_usage(err,
+                               "%s was begun with another --input-encoding; go on with that, or write to a new place",
+                               file_shown(file));
+    }
+    return 0;
+}
+
 static int resume(struct source *source, const struct resumption *from, struct error *err)
 {
     struct file_source *s = (struct file_source *)source;
@@ -268,7 +284,7 @@ static int resume(struct source *source, const struct resumption *from, struct e
     s->keeps_state = from->ledger != NULL;
     s->has_later_runs = s->keeps_state && !s->config->own.is_one_file;
     if (catalog_load(&s->catalog, from->ledger, err) < 0 ||
-        ledger_load(from->ledger, ENTRY_ARGUMENT, load_argument, s, err) < 0)
+        ledger_load(from->ledger, ENTRY_ARGUMENT, load_argument, s, err) < 0 || check_encodings(s, err) < 0)
         return error_code(err);
     sort_out_own_output(s, from->is_first_run, true);
     if (scan_apply(s, &s->first_listing, err) < 0)

@@ -51,10 +51,9 @@ bool lend(struct file_source *s, struct file *file, struct error *err)
     struct file *newer = file->newer;
     struct cursor *cursor = file->cursor;
 
-    if (!(s->config->format_options->multiline || file->whole->input.format->has_pieces) || !newer ||
-        file_is_begun(newer) || newer->in_flight > 0 || newer->loan || file->loan || newer->missing || newer->ignored ||
-        newer->failed || newer->exhausted || newer->facts.size == 0 || cursor->archive || cursor->is_trial ||
-        fs_has_writer(file->fd))
+    if (!file_joins_lines(s, file) || !newer || file_is_begun(newer) || newer->in_flight > 0 || newer->loan ||
+        file->loan || newer->missing || newer->ignored || newer->failed || newer->exhausted || newer->facts.size == 0 ||
+        cursor->archive || cursor->is_trial || fs_has_writer(file->fd))
         return false;
 
     struct loan *loan = calloc(1, sizeof(*loan));
