@@ -31,7 +31,12 @@ class TidyTrial(Trial):
         return sorted(path.read_bytes() for path in (self.folder / folder).glob(pattern))
 
     def look(self):
-        files = self.consumer.published()
+        self.check_inputs(self.consumer.published())
+
+    def after_power_cut(self):
+        self.check_inputs(self.consumer.visible().items())
+
+    def check_inputs(self, files):
         landed = {record for file in data_files(files) for record in records_in(*file)}
         landed |= {original for _, _, original in rejects_in(files)}
         waiting = self.contents("in", "[!.]*")
@@ -40,8 +45,6 @@ class TidyTrial(Trial):
             content = as_bytes(events)
             assert content in waiting or {event.text for event in events} <= landed, "an input went too early"
             assert content in kept or "--delete-input" in self.scenario.options, "an input is in neither folder"
-
-    after_power_cut = look
 
     def check(self, events=None):
         super().check([event for events in self.arrivals for event in events])

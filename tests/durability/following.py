@@ -1,6 +1,7 @@
 """--follow, with a log that is written and rotated whenever tailrace is not running."""
 
 import gzip
+import itertools
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ LOG = "in/app.log"
 def shift(log, suffix=""):
     """Frees the name of the newest generation, and returns it."""
     names = [Path(f"{log}.{number}{suffix}") for number in range(1, 10)]
-    for newer, older in reversed(list(zip(names, names[1:], strict=False))):
+    for newer, older in reversed(list(itertools.pairwise(names))):
         if newer.exists():
             newer.rename(older)
     return names[0]

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / os.environ.get("TAILRACE_BUILD", "build")
-PATIENCE = int(os.environ.get("TAILRACE_PATIENCE", "120"))  # Seconds. Only a hang takes this long.
+PATIENCE = 120  # Seconds. Only a hang takes this long.
 KILLED = -signal.SIGKILL
 FINISHED = (0, 3)
 
