@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -19,13 +20,20 @@ def cuts(new_trial, new_disk, scratch):
     """Yields trials that have lost power before each sync in turn, and last after their end."""
     disk = new_disk()
 
+    def set_up(scenario, *where, **how):
+        trial = new_trial(scenario, *where, **how)
+        # A sync of one file system must not save what is on the other.
+        if "exdev" in scenario.faults:
+            far = Path(tempfile.mkdtemp(dir=scratch), "done")
+            far.mkdir()
+            (trial.folder / "done").symlink_to(far)
+        return trial
+
     def generate(scenario, synced_events=None, prepare=lambda _: None, **faults):
-        count = len(new_trial(scenario).calls(calls=SYNCS))
+        count = len(set_up(scenario).calls(calls=SYNCS))
         for at in range(1, count + 2):
-            trial = new_trial(scenario, disk.path, feed=synced_events is None)
+            trial = set_up(scenario, disk.path, feed=synced_events is None)
             trial.write(scenario.events[: synced_events or 0])
-            if "exdev" in scenario.faults:
-                (trial.folder / "done").symlink_to(tempfile.mkdtemp(dir=scratch))
             disk.sync()
             prepare(trial)
             if synced_events is not None:
