@@ -158,11 +158,6 @@ ssize_t fs_splice(int pipe_fd, int file_fd, uint64_t offset, size_t len)
     return count_of(TEMP_FAILURE_RETRY(splice(pipe_fd, NULL, file_fd, &at, len, SPLICE_F_NONBLOCK)));
 }
 
-int fs_rewind(int fd)
-{
-    return status_of(lseek(fd, 0, SEEK_SET));
-}
-
 uint64_t fs_next_data(int fd, uint64_t offset)
 {
     const off_t data = lseek(fd, (off_t)offset, SEEK_DATA);

@@ -61,7 +61,6 @@ ssize_t fs_read_at(int fd, void *to, size_t len, uint64_t offset);
 /* Moves bytes from a pipe to a file in one step, or returns -EAGAIN. */
 ssize_t fs_splice(int pipe_fd, int file_fd, uint64_t offset, size_t len);
 
-int fs_rewind(int fd);
 /* Where the hole at this offset ends, or the offset itself. */
 uint64_t fs_next_data(int fd, uint64_t offset);
 int fs_read_small_file(const char *path, struct buf *out);

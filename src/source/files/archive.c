@@ -17,7 +17,7 @@
     X(archive_read_support_format_tar) \
     X(archive_read_support_format_zip_seekable) \
     X(archive_read_open) \
-    X(archive_read_open_fd) \
+    X(archive_read_set_seek_callback) \
     X(archive_read_next_header) \
     X(archive_read_data) \
     X(archive_error_string) \
@@ -34,6 +34,7 @@ struct open_archive {
     locale_t utf8;
     struct file_bytes bytes;
     struct byte_stream stream;
+    uint64_t zip_offset;
     struct error read_error;
     bool broken;
     struct buf name;
@@ -73,22 +74,52 @@ static la_ssize_t read_tar(struct archive *handle, void *context, const void **r
     return count < 0 ? -1 : count;
 }
 
-static int start(struct open_archive *a, int fd, enum archive_kind kind, struct error *err)
+/* libarchive's own reading would report an I/O error as damage. */
+static la_ssize_t read_zip(struct archive *handle, void *context, const void **ret)
 {
-    int result = fs_rewind(fd);
+    struct open_archive *a = context;
+    const ssize_t count = fs_read_at(a->bytes.fd, a->buffer, sizeof(a->buffer), a->zip_offset);
 
-    if (result < 0)
-        return error_system(err, result, "cannot read it");
+    (void)handle;
+    *ret = a->buffer;
+    if (count < 0)
+        (void)error_system(&a->read_error, (int)count, "cannot read it");
+    if (a->read_error.code != 0)
+        return -1;
+    a->zip_offset += (uint64_t)count;
+    return count;
+}
+
+static la_int64_t seek_zip(struct archive *handle, void *context, la_int64_t offset, int whence)
+{
+    struct open_archive *a = context;
+    struct file_facts end = {0};
+
+    (void)handle;
+    if (whence == SEEK_END && fs_stat(a->bytes.fd, "", 0, &end) < 0)
+        return ARCHIVE_FATAL;
+
+    const uint64_t to = (whence == SEEK_CUR ? a->zip_offset : end.size) + (uint64_t)offset;
+    if (to > INT64_MAX)
+        return ARCHIVE_FATAL;
+    a->zip_offset = to;
+    return (la_int64_t)to;
+}
+
+static int start(struct open_archive *a, enum archive_kind kind, struct error *err)
+{
     a->handle = libarchive.archive_read_new();
     if (!a->handle)
         return error_memory(err);
     if (kind == ARCHIVE_ZIP) {
         (void)libarchive.archive_read_support_format_zip_seekable(a->handle);
-        result = libarchive.archive_read_open_fd(a->handle, fd, READ_STEP);
+        (void)libarchive.archive_read_set_seek_callback(a->handle, seek_zip);
     } else {
         (void)libarchive.archive_read_support_format_tar(a->handle);
-        result = libarchive.archive_read_open(a->handle, a, NULL, read_tar, NULL);
     }
+
+    const int result =
+        libarchive.archive_read_open(a->handle, a, NULL, kind == ARCHIVE_ZIP ? read_zip : read_tar, NULL);
     return result < ARCHIVE_WARN ? fail(a, result, err) : 0;
 }
 
@@ -103,7 +134,7 @@ int archive_open(int fd, enum archive_kind kind, size_t memory, struct open_arch
     /* libarchive converts names to the thread's locale, and drops those that it cannot convert. */
     a->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 
-    const int r = library_load(&libarchive_library, err) < 0 ? error_code(err) : start(a, fd, kind, err);
+    const int r = library_load(&libarchive_library, err) < 0 ? error_code(err) : start(a, kind, err);
     if (r < 0)
         archive_close(a);
     else
@@ -159,7 +190,7 @@ int archive_next(struct open_archive *a, struct archive_member *ret, struct erro
 
     (void)uselocale(before);
     if (!has_entry)
-        return result == ARCHIVE_EOF ? check_rest(a, err) : fail(a, ARCHIVE_FATAL, err);
+        return result == ARCHIVE_EOF && a->read_error.code == 0 ? check_rest(a, err) : fail(a, ARCHIVE_FATAL, err);
     a->name.len = 0;
     add_safe_name(name ? name : "", &a->name);
     *ret = (struct archive_member){
