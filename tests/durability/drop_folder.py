@@ -22,9 +22,7 @@ class TidyTrial(Trial):
         if not (self.folder / REUSED).exists():
             self.arrivals.append(make_events(REUSED, 2, first=100 * len(self.arrivals)))
             self.write(self.arrivals[-1])
-            # The uploader makes it durable, so that a power cut leaves no doubt about what has arrived.
-            with open(self.folder / REUSED) as file:
-                os.fsync(file.fileno())
+            self.sync_input()
         return super().start(*options, **faults)
 
     def contents(self, folder, pattern="*"):

@@ -48,6 +48,7 @@ class FollowTrial(LiveTrial):
     def add(self, text):
         with open(self.folder / LOG, "a") as log:
             log.write(text)
+        self.sync_input()
 
     def new_event(self, rest=""):
         number = len(self.events) + 1

@@ -48,12 +48,23 @@ def tags_in(text):
 
 
 class FormatTrial(Trial):
+    ended_early = False  # A run that cannot read an input publishes what it has, so the files end in other places.
+
     def feed(self):
         for name, content in self.scenario.inputs.items():
             (self.folder / "in" / name).write_bytes(content)
 
+    def run(self, *options, **faults):
+        process = super().run(*options, **faults)
+        self.ended_early |= "could not be read to the end; all else has landed" in process.said
+        return process
+
     def check(self, events=None):
-        assert comparable(self.consumer.published()) == self.scenario.undisturbed
+        files = comparable(self.consumer.published())
+        if self.ended_early:
+            self.scenario.check_tags(*files)
+        else:
+            assert files == self.scenario.undisturbed
         self.check_stage()
 
 
@@ -71,11 +82,19 @@ class Formats(Scenario):
             process = trial.run()
             assert process.status in FINISHED, process
             data, rejects = comparable(trial.consumer.published())
+        self.check_tags(data, rejects)
+        return data, rejects
+
+    def input_of(self, tag):
+        """Order is promised within each input. Rows with several have them as plain text."""
+        return len(self.inputs) > 1 and next(name for name, data in self.inputs.items() if tag.encode() in data)
+
+    def check_tags(self, data, rejects):
         plain = b"".join(DECOMPRESS.get(Path(name).suffix, bytes)(content) for name, content in data)
         # Without its NULs, UTF-16 shows the tags too.
-        assert tags_in(plain.replace(b"\0", b"").decode("latin-1")) == [t for t in TAGS if t not in self.rejected]
+        tags = tags_in(plain.replace(b"\0", b"").decode("latin-1"))
+        assert sorted(tags, key=self.input_of) == [tag for tag in TAGS if tag not in self.rejected]
         assert tags_in("".join(original for _, _, original in rejects)) == list(self.rejected)
-        return data, rejects
 
 
 def row(inputs, extension, options="", rolls="--roll-count 8", **more):

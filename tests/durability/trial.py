@@ -75,6 +75,13 @@ class Trial:
             with open(self.folder / source, mode) as file:
                 file.write(as_bytes(some))
 
+    def sync_input(self):
+        """For input that is written between faults, so that a power cut leaves no doubt about what there is."""
+        for path in [*self.folder.glob("in/*"), self.folder / "in"]:
+            descriptor = os.open(path, os.O_RDONLY)
+            os.fsync(descriptor)
+            os.close(descriptor)
+
     def arguments(self):
         scenario = self.scenario
         return ["-" if self.pipe else scenario.input, "-o", f"out/{scenario.output}", *scenario.pace, *scenario.options]
