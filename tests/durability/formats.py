@@ -140,6 +140,8 @@ def as_tar_gz():
     return data.getvalue()
 
 
+# The levels up to 3 use ISA-L, whose bytes can vary with the addresses of its buffers.
+STEADY = "--level 6"
 SCHEMA = "--schema tag:text,pad:text"
 JSON = "[" + each('{\n "tag": "TAG",\n "pad": "PAD"\n},\n')[:-2] + "]"
 XML = '<?xml version="1.0"?>\n<!DOCTYPE all [<!ENTITY e "entity">]>\n<all xmlns:n="urn:n">\n'
@@ -155,7 +157,7 @@ SCENARIOS = {
     "utf16-tsv-to-streams-csv-zlib": row(
         {"a.tsv": ("\ufefftag\tpad\n" + each("TAG\tPAD\n")).encode("utf-16-le")},
         "dat.zz",
-        f"--input-encoding UTF-16LE --format streams-csv {SCHEMA}",
+        f"--input-encoding UTF-16LE --format streams-csv {SCHEMA} {STEADY}",
     ),
     "raw": row({"a.dat": each("TAGPAD\r")}, "dat", "--input-format raw --format raw", rolls=""),
     "pattern-to-streams-txt": row(
@@ -167,7 +169,7 @@ SCENARIOS = {
         f"--input-format logfmt --format streams-bin {SCHEMA} --punctuation add",
     ),
     "cri-to-header-and-footer": row(
-        {"a.log": CRI}, "log.gz", "--input-format cri --fields message --header begin --footer end:{count}"
+        {"a.log": CRI}, "log.gz", "--input-format cri --fields message --header begin --footer end:{count} " + STEADY
     ),
     "docker-to-utf16-json": row(
         {"a.log": each(docker("TAG") + docker("PAD\n"))}, "json", "--input-format docker --encoding UTF-16LE"
