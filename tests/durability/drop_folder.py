@@ -22,16 +22,19 @@ class TidyTrial(Trial):
         if not (self.folder / REUSED).exists():
             self.arrivals.append(make_events(REUSED, 2, first=100 * len(self.arrivals)))
             self.write(self.arrivals[-1])
-            # The uploader makes it durable, so that a power cut leaves no doubt about what has arrived.
-            with open(self.folder / REUSED) as file:
-                os.fsync(file.fileno())
+            self.sync_input()
         return super().start(*options, **faults)
 
     def contents(self, folder, pattern="*"):
         return sorted(path.read_bytes() for path in (self.folder / folder).glob(pattern))
 
     def look(self):
-        files = self.consumer.published()
+        self.check_inputs(self.consumer.published())
+
+    def after_power_cut(self):
+        self.check_inputs(self.consumer.visible().items())
+
+    def check_inputs(self, files):
         landed = {record for file in data_files(files) for record in records_in(*file)}
         landed |= {original for _, _, original in rejects_in(files)}
         waiting = self.contents("in", "[!.]*")
@@ -40,8 +43,6 @@ class TidyTrial(Trial):
             content = as_bytes(events)
             assert content in waiting or {event.text for event in events} <= landed, "an input went too early"
             assert content in kept or "--delete-input" in self.scenario.options, "an input is in neither folder"
-
-    after_power_cut = look
 
     def check(self, events=None):
         super().check([event for events in self.arrivals for event in events])

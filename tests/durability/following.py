@@ -1,6 +1,7 @@
 """--follow, with a log that is written and rotated whenever tailrace is not running."""
 
 import gzip
+import itertools
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ LOG = "in/app.log"
 def shift(log, suffix=""):
     """Frees the name of the newest generation, and returns it."""
     names = [Path(f"{log}.{number}{suffix}") for number in range(1, 10)]
-    for newer, older in reversed(list(zip(names, names[1:], strict=False))):
+    for newer, older in reversed(list(itertools.pairwise(names))):
         if newer.exists():
             newer.rename(older)
     return names[0]
@@ -47,6 +48,7 @@ class FollowTrial(LiveTrial):
     def add(self, text):
         with open(self.folder / LOG, "a") as log:
             log.write(text)
+        self.sync_input()
 
     def new_event(self, rest=""):
         number = len(self.events) + 1

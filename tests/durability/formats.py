@@ -48,12 +48,23 @@ def tags_in(text):
 
 
 class FormatTrial(Trial):
+    ended_early = False  # A run that cannot read an input publishes what it has, so the files end in other places.
+
     def feed(self):
         for name, content in self.scenario.inputs.items():
             (self.folder / "in" / name).write_bytes(content)
 
+    def run(self, *options, **faults):
+        process = super().run(*options, **faults)
+        self.ended_early |= "could not be read to the end; all else has landed" in process.said
+        return process
+
     def check(self, events=None):
-        assert comparable(self.consumer.published()) == self.scenario.undisturbed
+        files = comparable(self.consumer.published())
+        if self.ended_early:
+            self.scenario.check_tags(*files)
+        else:
+            assert files == self.scenario.undisturbed
         self.check_stage()
 
 
@@ -71,11 +82,19 @@ class Formats(Scenario):
             process = trial.run()
             assert process.status in FINISHED, process
             data, rejects = comparable(trial.consumer.published())
+        self.check_tags(data, rejects)
+        return data, rejects
+
+    def input_of(self, tag):
+        """Order is promised within each input. Rows with several have them as plain text."""
+        return len(self.inputs) > 1 and next(name for name, data in self.inputs.items() if tag.encode() in data)
+
+    def check_tags(self, data, rejects):
         plain = b"".join(DECOMPRESS.get(Path(name).suffix, bytes)(content) for name, content in data)
         # Without its NULs, UTF-16 shows the tags too.
-        assert tags_in(plain.replace(b"\0", b"").decode("latin-1")) == [t for t in TAGS if t not in self.rejected]
+        tags = tags_in(plain.replace(b"\0", b"").decode("latin-1"))
+        assert sorted(tags, key=self.input_of) == [tag for tag in TAGS if tag not in self.rejected]
         assert tags_in("".join(original for _, _, original in rejects)) == list(self.rejected)
-        return data, rejects
 
 
 def row(inputs, extension, options="", rolls="--roll-count 8", **more):
@@ -121,6 +140,8 @@ def as_tar_gz():
     return data.getvalue()
 
 
+# The levels up to 3 use ISA-L, whose bytes can vary with the addresses of its buffers.
+STEADY = "--level 6"
 SCHEMA = "--schema tag:text,pad:text"
 JSON = "[" + each('{\n "tag": "TAG",\n "pad": "PAD"\n},\n')[:-2] + "]"
 XML = '<?xml version="1.0"?>\n<!DOCTYPE all [<!ENTITY e "entity">]>\n<all xmlns:n="urn:n">\n'
@@ -136,7 +157,7 @@ SCENARIOS = {
     "utf16-tsv-to-streams-csv-zlib": row(
         {"a.tsv": ("\ufefftag\tpad\n" + each("TAG\tPAD\n")).encode("utf-16-le")},
         "dat.zz",
-        f"--input-encoding UTF-16LE --format streams-csv {SCHEMA}",
+        f"--input-encoding UTF-16LE --format streams-csv {SCHEMA} {STEADY}",
     ),
     "raw": row({"a.dat": each("TAGPAD\r")}, "dat", "--input-format raw --format raw", rolls=""),
     "pattern-to-streams-txt": row(
@@ -148,7 +169,7 @@ SCENARIOS = {
         f"--input-format logfmt --format streams-bin {SCHEMA} --punctuation add",
     ),
     "cri-to-header-and-footer": row(
-        {"a.log": CRI}, "log.gz", "--input-format cri --fields message --header begin --footer end:{count}"
+        {"a.log": CRI}, "log.gz", "--input-format cri --fields message --header begin --footer end:{count} " + STEADY
     ),
     "docker-to-utf16-json": row(
         {"a.log": each(docker("TAG") + docker("PAD\n"))}, "json", "--input-format docker --encoding UTF-16LE"
