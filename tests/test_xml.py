@@ -297,3 +297,10 @@ def test_books(convert):
     records = lines(convert(document).stdout)
     assert len(records) == 12
     assert records == [as_python_reads(book) for book in ElementTree.fromstring(document)]
+
+
+def test_a_root_that_may_be_the_record_is_not_taken_for_an_empty_file(convert):
+    text = '<order id="7"/>'
+    assert b"--xml-record order" in convert(text, status=1).stderr
+    assert lines(convert(text, "--xml-record", "order").stdout) == [{"@id": "7"}]
+    assert convert('<orders xmlns="urn:o"></orders>').stdout == b""

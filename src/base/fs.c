@@ -281,8 +281,8 @@ int fs_rename(int from_dir, const char *from, int to_dir, const char *to)
 
 int fs_rename_new(int from_dir, const char *from, int to_dir, const char *to)
 {
-    struct file_facts source;
-    struct file_facts target;
+    struct file_facts source = {0};
+    struct file_facts target = {0};
     int r = status_of(renameat2(from_dir, from, to_dir, to, RENAME_NOREPLACE));
 
     if (r == 0)

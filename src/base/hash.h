@@ -4,3 +4,4 @@
 #include "base/util.h"
 
 uint64_t hash_bytes(struct slice bytes);
+uint64_t hash_chain(uint64_t before, uint64_t next);

@@ -41,7 +41,7 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
         *ret = 0;
         return true;
     }
-    for (; units->suffix; units++) {
+    for (; units && units->suffix; units++) {
         if (slice_is_word(slice_trim(slice_of(p)), units->suffix)) {
             if (digits >= QUANTITY_MAX / units->factor)
                 return false;

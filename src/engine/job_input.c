@@ -17,6 +17,8 @@ static int check_file_options(const struct job *job, struct error *err)
     if (s->follow && (tidy || s->on_error == ON_ERROR_REJECT_INPUT))
         return error_usage(err, "--%s needs whole files, and a followed one is never whole; use --watch",
                            tidy ? tidy : "on-error reject-input");
+    if (tidy && s->start == START_END && !s->watch)
+        return error_usage(err, "--%s would take away what --start end has not read; use --start new", tidy);
     if (tidy && job->to_stdout)
         return error_usage(err, "--%s waits until the output is safe, which -o - never is; write to files", tidy);
     if (SETTING_GIVEN(s, settle) && !s->follow && !s->watch)
@@ -94,6 +96,8 @@ int job_open_input(struct job *job, struct error *err)
         return error_memory(err);
     if (!job->asking->open && job->asking->column_count == 0)
         return error_usage(err, "--drop leaves none of --fields; keep at least one");
+    job->format_options.wanted = job->asking->slot_names;
+    job->format_options.wanted_count = job->selection.field_count > 0 ? job->asking->asked_count : 0;
     return 0;
 }
 

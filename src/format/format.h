@@ -18,6 +18,8 @@ struct format_options {
     bool copies_bytes;                 /* The output does not need to know whether they are text. */
     const struct type *schema;         /* Or NULL. */
     const char *encoding_name;         /* Of the output, or NULL for UTF-8. */
+    const struct slice *wanted;        /* With --fields, all that is asked of a record. */
+    size_t wanted_count;
     size_t max_record;
 };
 

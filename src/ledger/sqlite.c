@@ -84,7 +84,9 @@ static int execute(struct sqlite_ledger *l, const char *sql, const char *doing, 
 
 static sqlite3_int64 hash_of(enum entry_kind kind, uint64_t id, struct slice value)
 {
-    return (sqlite3_int64)(hash_bytes(value) + id * 256 + kind);
+    const uint64_t hash = hash_bytes(value) + id * 256 + kind;
+
+    return (sqlite3_int64)hash;
 }
 
 static int load(struct ledger *ledger, enum entry_kind kind, entry_visitor *visit, void *context, struct error *err)

@@ -25,7 +25,8 @@ struct publisher {
 
 int name_taken(const char *root, const char *name, struct error *err)
 {
-    return error_set(err, -EEXIST, "%s%s already exists; move it away, or choose --if-exists number or overwrite", root,
+    return error_set(err, -EEXIST,
+                     "%s%s already exists; move it away, or choose --if-exists number, overwrite or append", root,
                      name);
 }
 

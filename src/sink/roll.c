@@ -89,7 +89,7 @@ int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice 
         (part->grows && give_name(sink, part, err) < 0))
         return error_code(err);
 
-    const int continues = part->grows ? sink_find_target(sink, part, parcel->header, err) : 0;
+    const int continues = parcel && part->grows ? sink_find_target(sink, part, parcel->header, err) : 0;
     if (continues == 0 && parcel && !tail_append(&sink->tails, &part->tail, parcel->header))
         return error_memory(err);
     return MIN(continues, 0);

@@ -391,11 +391,11 @@ static void defer_line_end(struct reader *r, struct block *block)
 
     if (data->len > 0 && buf_reserve(data, r->deferred)) {
         memmove(data->ptr + r->deferred, data->ptr, data->len);
-        memcpy(data->ptr, &"\r\n"[2 - r->deferred], r -> deferred);
+        memcpy(data->ptr, r->deferred == 2 ? "\r\n" : "\n", r->deferred);
         data->len += r->deferred;
         r->deferred = 0;
     }
-    if (r->config->format_options->multiline && data->len > 0 && data->ptr[data->len - 1] == '\n') {
+    if (r->config->format_options->multiline && data->ptr && data->len > 0 && data->ptr[data->len - 1] == '\n') {
         r->deferred = data->len - line_before(data->ptr, data->ptr + data->len - 1).len;
         data->len -= r->deferred;
     }

@@ -181,3 +181,13 @@ def test_a_bad_record_takes_all_of_its_archive_to_the_rejects(tailrace, kind):
     write(f"in/b.{kind}", pack(kind, {"d.jsonl": "4\n"}))
     tailrace.run("in --on-error reject-input -o out/{id}.jsonl", status=3)
     assert (landed(), [original(reject) for reject in rejects()]) == ("4\n", [b"1", b"x", b"3"])
+
+
+@each_kind
+def test_an_archive_with_an_unread_member_is_not_deleted(tailrace, kind):
+    write(f"in/mixed.{kind}", pack(kind, {"a.log": "a\n", "b.txt": "b\n"}))
+    write(f"in/plain.{kind}", pack(kind, {"c.log": "c\n", ".DS_Store": "", "__MACOSX/._c.log": ""}))
+    command = "in --include *.log --delete-input -o out/{id}.log"
+    assert "is not deleted, since its member b.txt" in tailrace.run(command).notices[0]
+    tailrace.run(command)
+    assert (landed(), published("in")) == ("a\nc\n", [f"mixed.{kind}"])

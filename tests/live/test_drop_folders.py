@@ -246,3 +246,38 @@ def test_a_damaged_arrival_is_kept_and_lands_once_it_is_whole(tailrace):
     append("inbox/a.log.gz", whole[-1000:])
     pipeline.wait_until(lambda: inbox() == [])
     pipeline.finish(numbered(0, 200_000), notices=["stops short"])
+
+
+@pytest.mark.parametrize("absence", ABSENCES)
+def test_an_arrival_that_is_overwritten_with_a_longer_one_is_read_again(tailrace, absence):
+    first = numbered(0, 5000)
+    second = numbered(0, 2000) + numbered(2000, 2500).replace("2", "x") + numbered(2500, 5001)
+    pipeline = watch(tailrace, output="-o out/{id}.log")
+    drop("a.log", first)
+    pipeline.expect(first)
+    with pipeline.absent(absence), open("inbox/a.log", "r+") as again:
+        again.write(second)
+    pipeline.finish(first + second)
+
+
+def test_an_upload_in_pieces_does_not_tear_its_record(tailrace):
+    pipeline = watch(tailrace, live=NEVER_SETTLES)
+    write("inbox/pieces.log", "one\ntw")
+    drop("whole.log", "whole\n")
+    pipeline.expect("whole\n")
+    append("inbox/pieces.log", "o\n")
+    pipeline.finish("one\ntwo\nwhole\n")
+
+
+def test_what_was_skipped_is_never_deleted(tailrace):
+    write("inbox/a.log", "unread\n")
+    assert "--start new" in tailrace.run("inbox --start end --delete-input -o out/{id}.log", status=2).notices[0]
+    assert inbox() == ["a.log"]
+
+
+def test_a_table_with_none_of_the_fields_is_refused_and_kept(tailrace):
+    write("inbox/a.csv", "ID,other\n1,x\n")
+    write("inbox/b.csv", "foo,bar\n2,y\n")
+    run = tailrace.run("inbox --fields id,name --delete-input -o out/{id}.csv", status=1)
+    assert "b.csv: its header has none of the fields" in run.notices[0]
+    assert (landed(), inbox()) == ("id,name\n1,\n", ["b.csv"])

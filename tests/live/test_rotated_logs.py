@@ -379,3 +379,40 @@ def test_unread_bytes_that_are_gone_are_reported(tailrace):
         lost = Path(LOG).stat().st_size - len(landed())
         os.unlink(LOG)
     pipeline.wait_for_notice(f"at least {lost} bytes after its line {landed().count(chr(10))} are lost")
+
+
+@each_absence
+@pytest.mark.parametrize("inputs", [LOG, "logs"])
+@pytest.mark.parametrize("rotate", [copy_and_cut, lambda log, to: gzip_away(rename(log, to))], ids=["cut", "gzip"])
+@pytest.mark.parametrize("stamps", [(".2", ".1"), ("-2027-01-02-9", "-2027-01-02-10")], ids=["number", "date"])
+def test_a_stamp_may_stand_before_the_extension(tailrace, absence, inputs, rotate, stamps):
+    pipeline = follow(tailrace, numbered(0, 100), inputs)
+    with pipeline.absent(absence):
+        for start, stamp in zip((100, 200), stamps, strict=True):
+            append(LOG, numbered(start, start + 100))
+            rotate(LOG, f"logs/app{stamp}.log")
+        append(LOG, numbered(300, 400))
+    pipeline.finish(numbered(0, 400))
+
+
+def test_the_kubelets_unfinished_compression_is_not_input(tailrace):
+    pipeline = follow(tailrace, numbered(0, 100), "logs")
+    rotated = rename(LOG, f"{LOG}.20270102-101010")
+    write(f"{rotated}.tmp", compress("gz", numbered(0, 100)))
+    write("logs/other.log", "other\n")
+    pipeline.expect(numbered(0, 100) + "other\n")
+    os.rename(f"{rotated}.tmp", f"{rotated}.gz")
+    rotated.unlink()
+    append(LOG, "new\n")
+    pipeline.finish(numbered(0, 100) + "other\nnew\n")
+
+
+def test_a_log_that_was_rotated_out_of_sight_is_reported(tailrace):
+    command = f"{LOG} -o out/{{id}}.log"
+    write(LOG, numbered(0, 100))
+    tailrace.run(command)
+    append(LOG, numbered(100, 150))
+    rename(LOG, "elsewhere.log")
+    append(LOG, "new\n")
+    assert "anything after its line 100 is lost" in tailrace.run(command).notices[0]
+    assert landed() == numbered(0, 100) + "new\n"

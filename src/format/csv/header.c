@@ -2,6 +2,7 @@
  * refused with one message instead of being taken for the header. */
 #include "base/pack.h"
 #include "base/scan.h"
+#include "base/suggest.h"
 #include "format/csv/dialect.h"
 
 #define ROWS_COMPARED 20
@@ -224,6 +225,36 @@ static int add_header_names(const struct table *t, size_t count, struct names *n
     return 0;
 }
 
+static bool is_in_column(struct slice field, struct slice column)
+{
+    return field.len >= column.len && strncasecmp(field.ptr, column.ptr, column.len) == 0 &&
+           (field.len == column.len || field.ptr[column.len] == '.');
+}
+
+/* Otherwise every row would land empty. */
+static int check_any_is_wanted(const struct format_options *options, struct slice packed, struct error *err)
+{
+    struct unpacker names = {.rest = packed};
+
+    if (options->wanted_count == 0 || packed.len == 0)
+        return 0;
+
+    struct suggestion nearest = {.typed = options->wanted[0]};
+    while (names.rest.len > 0) {
+        const struct slice column = unpack_bytes(&names);
+
+        for (size_t i = 0; i < options->wanted_count; i++) {
+            if (is_in_column(options->wanted[i], column))
+                return 0;
+        }
+        suggest_consider(&nearest, column);
+    }
+    return error_set(err, -EILSEQ,
+                     "its header has none of the fields, such as \"%.*s\"; the nearest is \"%.*s\"; mend --fields, "
+                     "or pass over the file with --exclude",
+                     SLICE_ARG(nearest.typed), SLICE_ARG(nearest.best));
+}
+
 static int add_given_names(const struct text_list *given, size_t count, struct names *names, struct error *err)
 {
     int r = 0;
@@ -327,8 +358,10 @@ int csv_begin(char separator, struct beginning *beginning, struct preamble *ret,
     if (!has_header)
         return add_given_names(&s->columns, fit.columns, &names, err);
 
-    const int r = add_header_names(&t, MIN(fit.widest, fit.columns), &names, err);
+    const size_t names_start = ret->state.len;
+    if (add_header_names(&t, MIN(fit.widest, fit.columns), &names, err) < 0)
+        return error_code(err);
     if (!beginning->doubt && !SETTING_GIVEN(s, skip_rows))
         beginning->doubt = doubt_header(&t);
-    return r;
+    return check_any_is_wanted(ret->options, slice_from(buf_slice(&ret->state), names_start), err);
 }

@@ -143,7 +143,7 @@ ALWAYS_INLINE struct value gather(const struct joiner *j, struct streams streams
             break;
 
         const char *problem = joined ? NULL : add_text(first->line.text, text);
-        if (!step.is_next_piece)
+        if (!step.is_next_piece && j->multiline)
             buf_add(text, j->multiline->joiner);
         problem = problem ? problem : add_text(step.line.text, text);
         row->problem = problem ? problem : row->problem;

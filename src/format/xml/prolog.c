@@ -22,6 +22,8 @@ struct prolog {
     struct buf prefixes;
     size_t nesting_entities;
     bool reached_root;
+    bool root_has_data;
+    bool is_childless;
     XML_Parser parser;
 };
 
@@ -146,6 +148,7 @@ static void on_root(void *context, const char *name, const char **attributes)
     (void)name;
     prolog->reached_root = true;
     for (size_t count = 0; *attributes && count < PREFIXES_MAX; attributes += 2) {
+        prolog->root_has_data |= strncmp(attributes[0], "xmlns", 5) != 0 && strncmp(attributes[0], "xsi:", 4) != 0;
         if (strncmp(attributes[0], "xmlns:", 6) == 0) {
             pack_bytes(&prolog->prefixes, slice_of(attributes[0]));
             pack_bytes(&prolog->prefixes, slice_of(attributes[1]));
@@ -189,7 +192,8 @@ static int find_usual_name(const struct beginning *b, struct prolog *prolog)
             return 0;
         }
     }
-    return b->complete || w.place < XML_IN_ROOT || b->data.len >= b->used + LOOKED_AT ? 0 : -EAGAIN;
+    prolog->is_childless = w.place < XML_IN_ROOT;
+    return b->complete || prolog->is_childless || b->data.len >= b->used + LOOKED_AT ? 0 : -EAGAIN;
 }
 
 int xml_begin(struct beginning *b, struct preamble *ret, struct error *err)
@@ -214,10 +218,15 @@ int xml_begin(struct beginning *b, struct preamble *ret, struct error *err)
         b->used += tag.len;
         b->context = tag.ptr[tag.len - 2] == '/' ? XML_AFTER_ROOT : XML_IN_ROOT;
     }
-    if (prolog.record.len > 0)
+    if (wanted && prolog.record.len > 0)
         buf_add_text(&prolog.usual_name, wanted);
     else if (find_usual_name(b, &prolog) < 0)
         return -EAGAIN;
+    if (!wanted && prolog.root_has_data && prolog.is_childless)
+        return error_set(err, -EILSEQ,
+                         "the root <%.*s> has attributes and no elements; if it is the record, add --xml-record %.*s, "
+                         "and if the file is just empty, name its records with that option",
+                         SLICE_ARG(prolog.root), SLICE_ARG(prolog.root));
     if (!memchr(b->data.ptr, '\n', b->data.len) && memchr(b->data.ptr, '\r', b->data.len - 1))
         ret->line_end = '\r';
 

@@ -246,6 +246,7 @@ static void pack_file(const struct file *file, struct buf *out)
         file->facts.inode,       file->generation,    file->facts.size,
         file->facts.modified_ns, file->done.size,     file->done.modified_ns,
         file->done.changed_ns,   file->whole->member, file->whole->members_hash,
+        file->done_hash,
     };
 
     pack_bytes(out, slice_of(file_shown(file)));
@@ -268,6 +269,7 @@ static void unpack_facts(struct file *file, struct unpacker *u)
         &file->facts.inode,       &file->generation,    &file->facts.size,
         &file->facts.modified_ns, &file->done.size,     &file->done.modified_ns,
         &file->done.changed_ns,   &file->whole->member, &file->whole->members_hash,
+        &file->done_hash,
     };
 
     for (size_t i = 0; i < COUNT_OF(numbers); i++)

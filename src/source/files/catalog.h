@@ -34,11 +34,12 @@ struct file {
     uint64_t generation;
     struct position position;  /* How far it has landed. */
     struct stamp done;         /* As it was when all of it had landed. */
+    uint64_t done_hash;        /* Of all its bytes then, if it is an arrival. */
     struct stamp stored_stamp; /* As it was when it was last stored. */
     bool exhausted;
     bool packed;           /* Compressed, or an archive. */
     bool ignored;          /* It was there before the first start. */
-    bool flawed;           /* A member of it could not be read. */
+    bool flawed;           /* A member of it has not been read. */
     bool may_be_short;     /* More may have been read of it than its copy holds. */
     bool closing;          /* It has been reported as gone, and its end has to be marked. */
     struct reading *whole; /* Has its id, and the format and preamble that go with the position. */

@@ -42,18 +42,29 @@ static int go_to_position(struct cursor *c, struct error *err)
     return proved == 0 ? not_the_same(err) : MIN(proved, 0);
 }
 
+static bool is_finder_litter(const char *name)
+{
+    return slice_starts_with(slice_of(name), SLICE("__MACOSX/")) || strcmp(basename(name), ".DS_Store") == 0 ||
+           slice_starts_with(slice_of(basename(name)), SLICE("._"));
+}
+
 static bool takes_member(const struct cursor *c, const struct archive_member *member)
 {
     return member->is_file && member->name[0] != '.' && !strstr(member->name, "/.") &&
-           !slice_starts_with(slice_of(member->name), SLICE("__MACOSX/")) &&
-           name_filter_takes_member(c->filter, member->name);
+           !is_finder_litter(member->name) && name_filter_takes_member(c->filter, member->name);
 }
 
-static uint64_t chain(uint64_t before, uint64_t next)
+/* Deleting the archive would destroy the member. */
+static void note_unread(struct cursor *c, const struct archive_member *member)
 {
-    const uint64_t both[] = {htole64(before), htole64(next)};
+    const struct source_config *config = c->catalog->config;
 
-    return hash_bytes((struct slice){(const char *)both, sizeof(both)});
+    if (!config->settings->delete_input || c->is_trial || c->file->flawed || !member->is_file ||
+        is_finder_litter(member->name))
+        return;
+    report(config->reporter, "%s is not deleted, since its member %s is hidden or filtered out, and is not read",
+           file_shown(c->file), member->name);
+    c->file->flawed = true;
 }
 
 /* Steps over one member, and starts to read it if it is wanted. Returns 0 after the last. */
@@ -69,8 +80,10 @@ static int step(struct cursor *c, bool may_read, struct error *err)
         if (start_reading(c, member.name, archive_member_bytes(c->archive), err) < 0)
             return error_code(err);
         reader_complete(&c->reader);
+    } else if (may_read) {
+        note_unread(c, &member);
     }
-    c->members_hash = chain(c->members_hash, member.hash);
+    c->members_hash = hash_chain(c->members_hash, member.hash);
     return 1;
 }
 
@@ -209,8 +222,10 @@ int cursor_next(struct cursor *c, struct demand demand, struct block *block, str
     const int r = (c->archive ? next_of_archive : read_unlocked)(c, demand, block, err);
 
     if (r == SOURCE_BLOCK && block->mark == MARK_NONE) {
-        block->receipt.member = c->archive ? c->reading->member : 0;
-        block->receipt.members_hash = c->archive ? c->reading->members_hash : 0;
+        const struct reading *member = c->archive ? c->reading : NULL;
+
+        block->receipt.member = member ? member->member : 0;
+        block->receipt.members_hash = member ? member->members_hash : 0;
     }
     return r;
 }

@@ -119,8 +119,20 @@ static const struct base *base_of(const struct search *s, const char *path)
 {
     const struct rotated_name name = rotation_split(path);
     const struct base *base = path[name.base_len] ? map_get(&s->bases, (struct slice){path, name.base_len}) : NULL;
+    AUTO_BUF unstamped = {0};
 
+    if (!base && rotation_add_unstamped(path, &unstamped))
+        base = map_get(&s->bases, buf_slice(&unstamped));
     return base || !path[name.plain_len] ? base : map_get(&s->bases, (struct slice){path, name.plain_len});
+}
+
+/* The kubelet compresses a generation under its name and ".tmp". */
+static const struct base *base_of_scratch(const struct search *s, const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    AUTO_FREE char *generation = dot && strcmp(dot, ".tmp") == 0 ? strndup(path, (size_t)(dot - path)) : NULL;
+
+    return generation ? base_of(s, generation) : NULL;
 }
 
 static void make_generation(struct listing *l, struct sighting *sighting, const struct base *base)
@@ -140,8 +152,11 @@ static int add_generation(struct listing *l, const struct base *base, const char
     l->discovery.unsteady |= examined == -ENOENT;
     if (examined < 0 || !S_ISREG(found.facts.mode) || is_like_output(&l->discovery.config->own, path))
         return 0;
-    buf_printf(&shown, "%.*s%s", (int)rotation_split(base->shown).base_len, base->shown,
-               path + rotation_split(path).base_len);
+    if (slice_starts_with(slice_of(path), slice_of(base->origin)))
+        buf_printf(&shown, "%.*s%s", (int)rotation_split(base->shown).base_len, base->shown,
+                   path + strlen(base->origin));
+    else
+        buf_printf(&shown, "%.*s%s", SLICE_ARG(slice_between(base->shown, basename(base->shown))), basename(path));
     found.shown = buf_text(&shown);
     l->argument = base->argument;
 
@@ -235,7 +250,9 @@ int listing_add_generations(struct listing *l, const struct catalog *c, const st
                                        argument});
     }
     FOR_EACH_SIGHTING (each, l) {
-        if ((base = base_of(&s, each->found.link)))
+        base = base_of_scratch(&s, each->found.link);
+        each->is_scratch = base != NULL;
+        if (base || (base = base_of(&s, each->found.link)))
             make_generation(l, each, base);
     }
     for (size_t cursor = 0; seek && r == 0 && (base = map_next(&s.bases, &cursor));)

@@ -19,6 +19,7 @@ struct sighting {
     const char *home;
     const char *origin;
     bool is_generation;   /* It has a rotation's name. */
+    bool is_scratch;      /* It is a generation that is still being compressed. */
     bool is_direct;       /* An INPUT leads to it. Otherwise it only lies beside a file that one leads to. */
     bool is_surely_input; /* Whatever its name. */
     bool placed;

@@ -168,7 +168,7 @@ static void add_file(struct identification *id, struct sighting *s)
 /* Returns 1 if the sighting is, or may yet turn out to be, something that is known already. Otherwise 0 or -ESTALE. */
 static int recognise(struct identification *id, struct sighting *s)
 {
-    s->waits = s->is_generation && s->found.facts.size < (is_compressed(s) ? CODEC_MAGIC_MAX : 1);
+    s->waits = s->is_scratch || (s->is_generation && s->found.facts.size < (is_compressed(s) ? CODEC_MAGIC_MAX : 1));
     if (s->waits)
         return 1;
 

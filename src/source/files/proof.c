@@ -1,10 +1,12 @@
 #include "source/files/proof.h"
 
+#include "base/hash.h"
 #include "source/files/archive.h"
 #include "source/files/file_bytes.h"
 
 /* Two compressed files that agree this far are taken to agree throughout. */
 #define COMPARED_MAX MIB
+#define HASHED_STEP (128 * KIB)
 
 struct probe {
     struct file_source *source;
@@ -77,6 +79,21 @@ bool is_copy_of(struct file_source *s, int copy_fd, int original_fd)
     const size_t len = MIN(facts.size, sizeof(end));
     return read_all(&p, copy_fd, end, len, facts.size - len) &&
            has_bytes_at(&p, original_fd, (struct slice){end, len}, facts.size - len);
+}
+
+uint64_t hash_of_start(int fd, uint64_t len)
+{
+    AUTO_FREE char *bytes = malloc(MIN(len, HASHED_STEP) + 1);
+    uint64_t hash = 0;
+
+    for (uint64_t offset = 0; bytes && offset < len; offset += HASHED_STEP) {
+        const size_t step = MIN(len - offset, HASHED_STEP);
+
+        if (fs_read_at(fd, bytes, step, offset) != (ssize_t)step)
+            return 0;
+        hash = hash_chain(hash, hash_bytes((struct slice){bytes, step}));
+    }
+    return hash;
 }
 
 bool skip_to_end(struct file_source *s, struct file *file, int fd, bool by_records)

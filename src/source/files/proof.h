@@ -19,3 +19,6 @@ bool is_copy_of(struct file_source *s, int copy_fd, int original_fd);
 /* Sets the position of a file to its end. With `by_records` that is after its last whole record, so that reading can go
  * on from there. Returns false for a file that is packed or cannot be read. */
 bool skip_to_end(struct file_source *s, struct file *file, int fd, bool by_records);
+
+/* Returns 0 if that many bytes cannot be read. */
+uint64_t hash_of_start(int fd, uint64_t len);

@@ -3,6 +3,7 @@
 
 /* A writer that closes a file and opens it again at once has not finished. */
 #define CLOSED_QUIET_MS 100
+#define CLOSED_MID_RECORD_QUIET_MS 2000
 #define ABANDONED_QUIET_MS 1000
 
 static int64_t settle_time(const struct file_source *s)
@@ -30,12 +31,22 @@ void note_growth(struct file_source *s, struct file *file, struct stamp before)
     file->has_had_turn = true;
 }
 
+static bool may_end_mid_record(const struct file *file)
+{
+    char last;
+
+    return !format_split_name(slice_of(basename(file->path))).codec && !has_archive_name(file->path) &&
+           fs_read_at(file->fd, &last, 1, file->facts.size - 1) == 1 && !strchr("\n\r]}>", last);
+}
+
 bool has_arrived(struct file_source *s, struct file *file)
 {
     if (file->closed_at > 0 && file->facts.size > 0 && !fs_has_writer(file->fd)) {
-        if (s->now >= file->closed_at + CLOSED_QUIET_MS)
+        const int64_t due = file->closed_at + (may_end_mid_record(file) ? CLOSED_MID_RECORD_QUIET_MS : CLOSED_QUIET_MS);
+
+        if (s->now >= due)
             return true;
-        wake_file_at(s, file, file->closed_at + CLOSED_QUIET_MS);
+        wake_file_at(s, file, due);
     }
     return is_quiet_for(s, file, settle_time(s));
 }

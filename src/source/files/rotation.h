@@ -1,7 +1,7 @@
-/* What rotation does to a name: app.log becomes app.log.1, app.log-20270102 or app.log.2.gz. */
+/* What rotation does to a name: app.log becomes app.log.1, app.log-20270102, app.log.2.gz or app-2027-01-02.log. */
 #pragma once
 
-#include "base/util.h"
+#include "base/buf.h"
 
 struct rotated_name {
     size_t base_len;  /* Of the path without any such suffix. */
@@ -9,6 +9,9 @@ struct rotated_name {
 };
 
 struct rotated_name rotation_split(const char *path);
+
+/* For a name whose number or date stands before ".log": appends the path without it. Otherwise returns false. */
+bool rotation_add_unstamped(const char *path, struct buf *out);
 
 /* For two generations of one log: below 0 if the first is older. */
 int rotation_compare(const char *a, const char *b);

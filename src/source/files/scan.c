@@ -107,8 +107,10 @@ static void report_loss(struct file_source *s, const struct file *file)
     const char *what = file->facts.inode == 0 ? "was cut or rewritten, with no copy beside it" : "is gone";
     const uint64_t size = MAX(file->facts.size, file->seen_size);
     const bool had_more = !file->packed && size > file->position.offset;
+    /* Its writer may have gone on after the last look. */
+    const bool was_live = file->newer && !file->was_open && !file->packed && strcmp(file->path, file->origin) == 0;
 
-    if (file->ignored || (file->exhausted && file->facts.inode != 0) ||
+    if (file->ignored || (file->exhausted && file->facts.inode != 0 && !was_live) ||
         (!had_more && !file_is_begun(file) && !file->packed) || ++s->losses > LOSSES_NAMED)
         return;
     if (had_more && !file->exhausted && file->facts.inode != 0)
@@ -117,6 +119,9 @@ static void report_loss(struct file_source *s, const struct file *file)
     else if (!file->exhausted)
         report(reporter, "%s %s; anything written after its line %ju is lost", file_shown(file), what,
                file->position.lines);
+    else if (file->facts.inode != 0)
+        report(reporter, "%s has been replaced, and the old file is not beside it; anything after its line %ju is lost",
+               file_shown(file), file->position.lines);
     else if (!s->takes_arrivals)
         report(reporter, "%s is not the file that was read before, so it is read from its start", file_shown(file));
 }
@@ -293,7 +298,11 @@ static void hear(void *context, enum folder_event event, const char *path)
     if (event == EVENT_NAMES) {
         if (basename(path)[0] != '.' || file)
             scan_soon(s);
-        file = map_get(&s->by_path, (struct slice){path, rotation_split(path).base_len});
+        AUTO_BUF log = {0};
+
+        if (!rotation_add_unstamped(path, &log))
+            buf_add(&log, (struct slice){path, rotation_split(path).base_len});
+        file = map_get(&s->by_path, buf_slice(&log));
         if (file && strcmp(path, file->path) != 0)
             file->has_copy = true;
         return;

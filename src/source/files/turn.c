@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "source/files/file_source.h"
+#include "source/files/proof.h"
 
 #define LANDING_WAIT_MS 2
 
@@ -98,6 +98,16 @@ static int read_block(struct file_source *s, struct file *file, struct demand de
     return r == SOURCE_ENDED ? hand_out_end(s, file, true, block, err) : pause_reading(s, file, block, err);
 }
 
+/* It is then another arrival, even if its bytes are the same. One that has only been added to is not. */
+static bool is_written_anew(const struct file *file)
+{
+    if (file->facts.size <= file->done.size)
+        return file->facts.modified_ns != file->done.modified_ns;
+
+    const uint64_t hash = file->done_hash ? hash_of_start(file->fd, file->done.size) : 0;
+    return hash != 0 && hash != file->done_hash;
+}
+
 /* Returns 1 if the file is to be read now. */
 static int open_cursor(struct file_source *s, struct file *file, struct error *err)
 {
@@ -108,9 +118,7 @@ static int open_cursor(struct file_source *s, struct file *file, struct error *e
         file_set_aside(s, file);
         return 0;
     }
-    /* Written anew in place, it is another arrival even if its bytes are the same. */
-    if (s->takes_arrivals && file->exhausted && file->facts.size <= file->done.size &&
-        file->facts.modified_ns != file->done.modified_ns) {
+    if (s->takes_arrivals && file->exhausted && is_written_anew(file)) {
         displace(s, file);
         return 0;
     }
