@@ -41,6 +41,7 @@ static void stop_at(const char *event, const char *name)
         (void)raise(SIGSTOP);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library has its own names.
 int statx(int fd, const char *path, int flags, unsigned mask, struct statx *buf)
 {
     const int r = REAL(statx)(fd, path, flags, mask, buf);
@@ -90,3 +91,4 @@ int inotify_init1(int flags)
     errno = EMFILE;
     return is_on("mishaps/no-inotify") ? -1 : REAL(inotify_init1)(flags);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -208,7 +208,7 @@ int cursor_next(struct cursor *c, struct demand demand, struct block *block, str
 {
     const int r = (c->archive ? next_of_archive : read_unlocked)(c, demand, block, err);
 
-    if (r == SOURCE_BLOCK && block->mark == MARK_NONE) {
+    if (r == SOURCE_BLOCK && c->reading) {
         block->receipt.member = c->archive ? c->reading->member : 0;
         block->receipt.members_hash = c->archive ? c->reading->members_hash : 0;
     }

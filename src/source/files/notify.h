@@ -20,7 +20,7 @@ enum folder_event {
 };
 
 void notify_open(struct notify *n, const struct reporter *reporter);
-void notify_watch(struct notify *n, const char *folder);
+void notify_watch(struct notify *n, const char *path);
 void notify_drain(struct notify *n, void (*hear)(void *context, enum folder_event event, const char *path),
                   void *context);
 void notify_done(struct notify *n);
