@@ -395,8 +395,10 @@ static void defer_line_end(struct reader *r, struct block *block)
         data->len += r->deferred;
         r->deferred = 0;
     }
-    if (r->config->format_options->multiline && data->len > 0 && data->ptr[data->len - 1] == '\n') {
-        r->deferred = data->len - line_before(data->ptr, data->ptr + data->len - 1).len;
+
+    const struct slice piece = buf_slice(data);
+    if (r->config->format_options->multiline && piece.len > 0 && piece.ptr[piece.len - 1] == '\n') {
+        r->deferred = piece.len - line_before(piece.ptr, piece.ptr + piece.len - 1).len;
         data->len -= r->deferred;
     }
 }
