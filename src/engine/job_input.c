@@ -76,10 +76,21 @@ static int check_input(const struct job *job, const struct input *input, struct 
     return job_check_format_options(job, format, FORMAT_READ, err);
 }
 
+/* An arrival or a member of an archive comes too late for the output to follow its format. */
+static int check_late_table(const struct job *job, const struct input *input, struct error *err)
+{
+    if (job->format_follows_input && job->format && job->format->only_field && input->format->is_table)
+        return error_usage(
+            err,
+            "it is %s, and the output's name shows no format, so its header would be lost; choose one with --format",
+            input->format->name);
+    return 0;
+}
+
 /* Once the run is under way, it is the input that is at fault and not the settings. */
 static int admit(void *job, const struct input *input, struct error *err)
 {
-    if (check_input(job, input, err) == 0)
+    if (check_input(job, input, err) == 0 && check_late_table(job, input, err) == 0)
         return 0;
     err->usage = false;
     return err->code = -EILSEQ;

@@ -191,3 +191,9 @@ def test_an_archive_with_an_unread_member_is_not_deleted(tailrace, kind):
     assert "is not deleted, since its member b.txt" in tailrace.run(command).notices[0]
     tailrace.run(command)
     assert (landed(), published("in")) == ("a\nc\n", [f"mixed.{kind}"])
+
+
+def test_a_table_is_not_written_as_lines_by_default(tailrace):
+    write("in/all.zip", pack("zip", {"a.csv": "x\n1\n"}))
+    assert "choose one with --format" in tailrace.run("in -o out/{source}", status=1).notices[0]
+    assert published() == []

@@ -252,7 +252,7 @@ def test_a_damaged_arrival_is_kept_and_lands_once_it_is_whole(tailrace):
 def test_an_arrival_that_is_overwritten_with_a_longer_one_is_read_again(tailrace, absence):
     first = numbered(0, 5000)
     second = numbered(0, 2000) + numbered(2000, 2500).replace("2", "x") + numbered(2500, 5001)
-    pipeline = watch(tailrace, output="-o out/{id}.log")
+    pipeline = watch(tailrace, output="-o out/all.log --in-place")
     drop("a.log", first)
     pipeline.expect(first)
     with pipeline.absent(absence), open("inbox/a.log", "r+") as again:

@@ -221,11 +221,9 @@ int cursor_next(struct cursor *c, struct demand demand, struct block *block, str
 {
     const int r = (c->archive ? next_of_archive : read_unlocked)(c, demand, block, err);
 
-    if (r == SOURCE_BLOCK && block->mark == MARK_NONE) {
-        const struct reading *member = c->archive ? c->reading : NULL;
-
-        block->receipt.member = member ? member->member : 0;
-        block->receipt.members_hash = member ? member->members_hash : 0;
+    if (r == SOURCE_BLOCK && c->reading) {
+        block->receipt.member = c->archive ? c->reading->member : 0;
+        block->receipt.members_hash = c->archive ? c->reading->members_hash : 0;
     }
     return r;
 }

@@ -118,11 +118,12 @@ static void add_base(struct search *s, struct base base)
 static const struct base *base_of(const struct search *s, const char *path)
 {
     const struct rotated_name name = rotation_split(path);
-    const struct base *base = path[name.base_len] ? map_get(&s->bases, (struct slice){path, name.base_len}) : NULL;
     AUTO_BUF unstamped = {0};
+    const struct base *base =
+        rotation_add_unstamped(path, &unstamped) ? map_get(&s->bases, buf_slice(&unstamped)) : NULL;
 
-    if (!base && rotation_add_unstamped(path, &unstamped))
-        base = map_get(&s->bases, buf_slice(&unstamped));
+    if (!base && path[name.base_len])
+        base = map_get(&s->bases, (struct slice){path, name.base_len});
     return base || !path[name.plain_len] ? base : map_get(&s->bases, (struct slice){path, name.plain_len});
 }
 

@@ -107,8 +107,9 @@ static void report_loss(struct file_source *s, const struct file *file)
     const char *what = file->facts.inode == 0 ? "was cut or rewritten, with no copy beside it" : "is gone";
     const uint64_t size = MAX(file->facts.size, file->seen_size);
     const bool had_more = !file->packed && size > file->position.offset;
-    /* Its writer may have gone on after the last look. */
-    const bool was_live = file->newer && !file->was_open && !file->packed && strcmp(file->path, file->origin) == 0;
+    /* It was the live log when the last run ended, and its writer may have gone on. */
+    const bool was_live = file->newer && !file_is_begun(file->newer) && !file->was_open && !file->packed &&
+                          strcmp(file->path, file->origin) == 0;
 
     if (file->ignored || (file->exhausted && file->facts.inode != 0 && !was_live) ||
         (!had_more && !file_is_begun(file) && !file->packed) || ++s->losses > LOSSES_NAMED)
