@@ -34,6 +34,7 @@ STREAMS_BIN = events("flat.streams-bin", format_records.streams_bin, encoding="l
 STREAMS_AS_CSV = events("flat-streams.csv", format_records.streams_as_csv, HEADER)
 
 LOG_AS_JSONL = Dataset("small.jsonl", format_records.access_json, LOG.count)
+LOG_AS_BASE64 = Dataset("small.base64", format_records.access_base64, LOG.count)
 LOG_AS_CSV = Dataset("small.csv", format_records.access_csv, LOG.count, ",".join(format_records.COMBINED_KEYS) + "\n")
 
 CRI = Dataset("pod.cri", format_records.cri, 360_000)

@@ -4,6 +4,7 @@ Writers of one kind of record draw the same random numbers, so a file is both it
 encoder must produce.
 """
 
+import base64
 import re
 import struct
 from collections.abc import Iterable
@@ -102,6 +103,10 @@ def streams_bin(rng: Random, number: int) -> str:
 
 def access_json(rng: Random, number: int) -> str:
     return compact({"message": access_line(rng, number).removesuffix("\n")}) + "\n"
+
+
+def access_base64(rng: Random, number: int) -> str:
+    return base64.b64encode(access_line(rng, number).encode()).decode() + "\n"
 
 
 def access_csv(rng: Random, number: int) -> str:

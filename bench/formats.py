@@ -16,7 +16,7 @@ from bench.tools import Command, Tailrace
 ALL_FIELDS = f"--fields {','.join(EVENT_KEYS)}"  # For formats that leave out nulls, so that the order is known.
 TYPED = f"--schema '{STREAMS_SCHEMA}'"
 SCHEMA = "--schema user:int64,status:int32,ms:float64,cached:boolean"
-AS_BYTES = "--input-format raw --schema message:bytes"
+
 
 # xmlwf -t has no handlers and no output. It maps the file, or with -r reads it.
 XMLWF_FLAGS = ["-t", "-t -r"]
@@ -40,10 +40,10 @@ def encode(expected: Dataset, options: str = "", *, source: Dataset = data.JSONL
     return replace(job, peers=[csv], other_checks=checks, other_data=[expected, data.CSV])
 
 
-def encode_one_field(options: str) -> Job:
-    """The log must come out as it went in."""
-    csv = replace(run(LOG.name, "lines.csv"), name="to CSV")
-    return replace(turn(LOG, LOG, options), peers=[csv], other_checks={csv.name: None})
+def encode_one_field(source: Dataset, options: str, shared: str = "") -> Job:
+    """The output must be the log."""
+    csv = replace(run(source.name, "lines.csv", shared), name="to CSV")
+    return replace(turn(source, LOG, f"{options} {shared}"), peers=[csv], other_checks={csv.name: None})
 
 
 def beside_expat(source: Dataset, options: str = "") -> Job:
@@ -120,8 +120,12 @@ ENCODERS = [
         ("streams-csv", "Typed JSON to Streams' CSV", encode(data.STREAMS_CSV, "--format streams-csv", shared=TYPED)),
         ("streams-txt", "Typed JSON to Streams' txt", encode(data.STREAMS_TXT, "--format streams-txt", shared=TYPED)),
         ("streams-bin", "Typed JSON to Streams' bin", encode(data.STREAMS_BIN, "--format streams-bin", shared=TYPED)),
-        ("streams-line", "Lines to Streams' line", encode_one_field("--format streams-line")),
-        ("streams-block", "Bytes to Streams' block", encode_one_field(f"--format streams-block {AS_BYTES}")),
+        ("streams-line", "Lines to Streams' line", encode_one_field(LOG, "--format streams-line")),
+        (
+            "streams-block",
+            "Bytes to Streams' block",
+            encode_one_field(data.LOG_AS_BASE64, "--format streams-block", "--schema message:bytes"),
+        ),
     ]
 ]
 
