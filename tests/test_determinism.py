@@ -17,11 +17,11 @@ VARIANTS = [
 PIPELINES = {
     "partitions": "a.jsonl.gz -o {}/{{.ts:%F}}/{{.service}}/{{id}}.csv.zst --fields n,msg --roll-count 500",
     "late keys": "a.jsonl.gz -o {}/{{.service}}/{{id}}.tsv --roll-size 100K",
-    "late keys in a conversion": "a.jsonl.gz -o {}/all.csv.gz",
+    "late keys in a conversion": "a.jsonl.gz -o {}/all.csv.gz --level 6",
     "late keys that are rejected": "a.jsonl.gz -o {}/{{.service}}.csv --if-exists fail",
-    "compressed sizes": "a.jsonl.gz -o {}/{{.service}}-{{id}}.jsonl.gz --roll-size 24K",
+    "compressed sizes": "a.jsonl.gz -o {}/{{.service}}-{{id}}.jsonl.gz --level 6 --roll-size 24K",
     "csv": "b.csv -o {}/{{id}}.jsonl.zst --set at={{line}}:{{offset}} --roll-size 40K",
-    "copied lines": "c.log b.csv --input-format lines -o {}/{{id}}.log.gz --roll-size 30K --roll-count 3500",
+    "copied lines": "c.log b.csv --input-format lines -o {}/{{id}}.log.gz --level 6 --roll-size 30K --roll-count 3500",
     "a file for each input": "a.jsonl.gz b.csv c.log -o {}/{{source.stem}}-{{id}}.csv --roll-count 2500",
 }
 
