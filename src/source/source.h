@@ -73,7 +73,6 @@ struct restart {
 struct receipt {
     bool exhausted; /* The input has ended, and nothing was held back. */
     struct stamp stamp;
-    uint64_t content_hash; /* Of an arrival up to the stamp's size, or 0. */
     struct restart restart;
     uint64_t member;
     uint64_t members_hash;

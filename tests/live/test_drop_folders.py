@@ -257,7 +257,20 @@ def test_an_arrival_that_is_overwritten_with_a_longer_one_is_read_again(tailrace
     pipeline.expect(first)
     with pipeline.absent(absence), open("inbox/a.log", "r+") as again:
         again.write(second)
-    pipeline.finish(first + second)
+    pipeline.expect(first + second)
+
+
+def test_an_arrival_that_is_overwritten_after_a_kill_in_its_middle_is_read_again(tailrace):
+    first = numbered(0, 100_000)
+    second = first.replace("1500", "xxxx", 1) + "more\n"
+    drop("a.log", first)
+    pipeline = watch(tailrace, "--rate 20000", output="-o out/all.log --in-place")
+    pipeline.wait_until(lambda: landed().count("\n") > 3000)
+    pipeline.kill()
+    with open("inbox/a.log", "r+") as again:
+        again.write(second)
+    tailrace.run("inbox --delete-input -o out/all.log --in-place")
+    assert landed().endswith(second)
 
 
 def test_an_upload_in_pieces_does_not_tear_its_record(tailrace):

@@ -242,11 +242,14 @@ static char *unpack_path(struct unpacker *u, const char *usual)
 static void pack_file(const struct file *file, struct buf *out)
 {
     const uint64_t numbers[] = {
-        file->argument,          file->rank,          file->facts.device,
-        file->facts.inode,       file->generation,    file->facts.size,
-        file->facts.modified_ns, file->done.size,     file->done.modified_ns,
-        file->done.changed_ns,   file->whole->member, file->whole->members_hash,
-        file->done_hash,
+        file->argument,          file->rank,
+        file->facts.device,      file->facts.inode,
+        file->generation,        file->facts.size,
+        file->facts.modified_ns, file->done.size,
+        file->done.modified_ns,  file->done.changed_ns,
+        file->whole->member,     file->whole->members_hash,
+        file->hashed.size,       file->hashed.modified_ns,
+        file->content_hash,
     };
 
     pack_bytes(out, slice_of(file_shown(file)));
@@ -265,11 +268,14 @@ static void pack_file(const struct file *file, struct buf *out)
 static void unpack_facts(struct file *file, struct unpacker *u)
 {
     uint64_t *const numbers[] = {
-        &file->argument,          &file->rank,          &file->facts.device,
-        &file->facts.inode,       &file->generation,    &file->facts.size,
-        &file->facts.modified_ns, &file->done.size,     &file->done.modified_ns,
-        &file->done.changed_ns,   &file->whole->member, &file->whole->members_hash,
-        &file->done_hash,
+        &file->argument,          &file->rank,
+        &file->facts.device,      &file->facts.inode,
+        &file->generation,        &file->facts.size,
+        &file->facts.modified_ns, &file->done.size,
+        &file->done.modified_ns,  &file->done.changed_ns,
+        &file->whole->member,     &file->whole->members_hash,
+        &file->hashed.size,       &file->hashed.modified_ns,
+        &file->content_hash,
     };
 
     for (size_t i = 0; i < COUNT_OF(numbers); i++)

@@ -34,7 +34,8 @@ struct file {
     uint64_t generation;
     struct position position;  /* How far it has landed. */
     struct stamp done;         /* As it was when all of it had landed. */
-    uint64_t done_hash;        /* Of all its bytes then, if it is an arrival. */
+    struct stamp hashed;       /* Of an arrival: as it was when its reading last began, */
+    uint64_t content_hash;     /* and all of its bytes then. */
     struct stamp stored_stamp; /* As it was when it was last stored. */
     bool exhausted;
     bool packed;           /* Compressed, or an archive. */

@@ -1,4 +1,4 @@
-#include "source/files/proof.h"
+#include "source/files/file_source.h"
 
 static int hand_out(struct file_source *s, struct file *file, struct block *block, struct error *err)
 {
@@ -42,8 +42,7 @@ int hand_out_end(struct file_source *s, struct file *file, bool exhausted, struc
     cursor_mark_end(cursor, block);
     block->receipt.exhausted = exhausted;
     block->receipt.stamp = file->looked = stamp_of(&file->facts);
-    if (s->takes_arrivals && exhausted && !was_trial)
-        block->receipt.content_hash = hash_of_start(file->fd, file->facts.size);
+
     if (file->loan && block->kind == BLOCK_OVERSIZE_LAST)
         repay_loan(s, file, block);
     return_loan(s, file);

@@ -63,7 +63,6 @@ static void move_on(struct file_source *s, struct file *file, const struct posit
     file->whole->members_hash = receipt->members_hash;
     file->exhausted = receipt->exhausted;
     file->done = receipt->stamp;
-    file->done_hash = receipt->content_hash;
     file->tidied = false;
     file->awaits_parts_below = 0;
     catalog_touch(&s->catalog, file);

@@ -98,14 +98,26 @@ static int read_block(struct file_source *s, struct file *file, struct demand de
     return r == SOURCE_ENDED ? hand_out_end(s, file, true, block, err) : pause_reading(s, file, block, err);
 }
 
-/* It is then another arrival, even if its bytes are the same. One that has only been added to is not. */
+/* It is then another arrival, even if its bytes are the same. One that has only been added to is not, nor is a
+ * compressed one that was damaged and has been mended. */
 static bool is_written_anew(const struct file *file)
 {
-    if (file->facts.size <= file->done.size)
+    if (file->exhausted && file->facts.size <= file->done.size)
         return file->facts.modified_ns != file->done.modified_ns;
+    if (!file_is_begun(file) || (file->packed && !file->exhausted) || file->content_hash == 0 ||
+        same_content_stamp(file->hashed, stamp_of(&file->facts)))
+        return false;
 
-    const uint64_t hash = file->done_hash ? hash_of_start(file->fd, file->done.size) : 0;
-    return hash != 0 && hash != file->done_hash;
+    const uint64_t hash = hash_of_start(file->fd, file->hashed.size);
+    return file->facts.size < file->hashed.size || (hash != 0 && hash != file->content_hash);
+}
+
+static void note_content(struct file *file)
+{
+    if (same_content_stamp(file->hashed, stamp_of(&file->facts)))
+        return;
+    file->hashed = stamp_of(&file->facts);
+    file->content_hash = hash_of_start(file->fd, file->hashed.size);
 }
 
 /* Returns 1 if the file is to be read now. */
@@ -118,10 +130,12 @@ static int open_cursor(struct file_source *s, struct file *file, struct error *e
         file_set_aside(s, file);
         return 0;
     }
-    if (s->takes_arrivals && file->exhausted && is_written_anew(file)) {
+    if (s->takes_arrivals && is_written_anew(file)) {
         displace(s, file);
         return 0;
     }
+    if (s->takes_arrivals)
+        note_content(file);
 
     /* One decompressor at a time keeps memory bounded. */
     struct cursor *packed = other_packed_cursor(s, file);
