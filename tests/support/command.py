@@ -82,8 +82,14 @@ class Process:
 
     def wait_until(self, condition):
         """Fails at once if the run ends first."""
-        wait_until(lambda: condition() or self._process.poll() is not None)
-        assert condition(), self.stderr
+
+        def is_met():
+            has_ended = self._process.poll() is not None
+            met = condition()
+            assert met or not has_ended, self.stderr
+            return met
+
+        wait_until(is_met)
 
     def finish(self, status=0, last_input=None):
         """Ends the input, waits for the run, and checks its exit status unless that is None."""
