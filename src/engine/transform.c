@@ -23,6 +23,8 @@ static const char left_for_later[] = "";
 void batch_start(struct batch *batch)
 {
     const struct block *block = &batch->load.block;
+    /* The preamble of an archive changes as its members land, and its end may be on its way by then. */
+    const bool has_bytes = block->data.len > 0;
 
     batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
     batch->context = block->context;
@@ -31,7 +33,7 @@ void batch_start(struct batch *batch)
                                     .at = buf_slice(&block->data).ptr,
                                     .offset = block->offset,
                                     .line = block->line,
-                                    .line_end = block->input->preamble.line_end,
+                                    .line_end = (char)(has_bytes ? block->input->preamble.line_end : '\n'),
                                     .written = block->written};
 }
 
