@@ -6,20 +6,6 @@
 #define INDENT 29
 #define WIDTH 100
 
-static const char introduction[] = "tailrace lands streams of records in files, exactly once.\n"
-                                   "\n"
-                                   "Usage:\n"
-                                   "  tailrace run [INPUT...] -o OUTPUT [OPTION...]\n"
-                                   "  tailrace run -c PIPELINE.yaml [OPTION...]\n"
-                                   "  tailrace --help | --version\n"
-                                   "\n"
-                                   "Examples:\n"
-                                   "  tailrace run events.jsonl -o report.csv --fields ts,level,msg\n"
-                                   "  tailrace run events/ -o 'out/day={.ts:%F}/service={.service}/{id}.csv.zst'\n"
-                                   "  server | tailrace run -o 'logs/{gmtime:%F}/{id}.log.gz'\n"
-                                   "\n"
-                                   "After a crash, run the same command again. A later run lands only what is new.\n";
-
 static const char conclusion[] = "\n"
                                  "Placeholders:\n"
                                  "  {id} {id:05}               The file's number, from 0.\n"
@@ -66,7 +52,7 @@ static void print_option(const tailrace_option *option)
     print_wrapped(column, option->preset ? help : option->help);
 }
 
-void print_help(void)
+static void print_options(void)
 {
     static const tailrace_option config = {
         .name = "config",
@@ -76,9 +62,24 @@ void print_help(void)
         .help = "Read options from a YAML file, with the same names. Flags win over it."};
     tailrace_option option;
 
-    (void)fputs(introduction, stdout);
     for (size_t i = 0; tailrace_option_at(i, &option); i++)
         print_option(&option);
     print_option(&config);
     (void)fputs(conclusion, stdout);
+}
+
+void print_help(const struct command *const *commands)
+{
+    (void)fputs("tailrace lands streams of records in files, exactly once.\n\nCommands:\n", stdout);
+    for (; *commands; commands++)
+        printf("  %-8s %s\n", (*commands)->name, (*commands)->summary);
+    printf("\nEach takes --help. tailrace --version prints the version.\n\n%s", command_run.help);
+    print_options();
+}
+
+void print_command_help(const struct command *command)
+{
+    printf("%s\n\n%s", command->summary, command->help);
+    if (command->takes_options)
+        print_options();
 }

@@ -3,23 +3,50 @@
 
 #include "cli/cli.h"
 
+static const struct command *const commands[] = {
+    &command_run,
+    NULL,
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        if (strcmp(name, (*command)->name) == 0)
+            return *command;
+    }
+    return NULL;
+}
+
+/* Past the first word, -h may be an option's value, which only the command can tell. */
+static bool asks_for_help(char **words)
+{
+    for (char **word = words; *word && strcmp(*word, "--") != 0; word++) {
+        if (strcmp(*word, "--help") == 0 || (word == words && strcmp(*word, "-h") == 0))
+            return true;
+    }
+    return false;
+}
+
 int main(int argc, char **argv)
 {
-    const char *command = argc > 1 ? argv[1] : "";
+    const char *name = argc > 1 ? argv[1] : "";
+    const bool is_help = strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0;
+    const struct command *command = find_command(is_help && argc > 2 ? argv[2] : name);
 
-    if (strcmp(command, "run") == 0)
-        return command_run(argv + 2);
-    if (strcmp(command, "--version") == 0) {
+    if (command && !is_help && !asks_for_help(argv + 2))
+        return command->run(argv + 2);
+    if (command) {
+        print_command_help(command);
+    } else if (is_help) {
+        print_help(commands);
+    } else if (strcmp(name, "--version") == 0) {
         printf("tailrace %s\n", tailrace_version());
-        return TAILRACE_OK;
+    } else {
+        if (argc > 1)
+            say("unknown command \"%s\"; the usage is: tailrace run [INPUT...] -o OUTPUT; see tailrace --help", name);
+        else
+            say("the usage is: tailrace run [INPUT...] -o OUTPUT; see tailrace --help");
+        return TAILRACE_USAGE;
     }
-    if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0 || strcmp(command, "help") == 0) {
-        print_help();
-        return TAILRACE_OK;
-    }
-    if (argc > 1)
-        say("unknown command \"%s\"; the usage is: tailrace run [INPUT...] -o OUTPUT", command);
-    else
-        say("the usage is: tailrace run [INPUT...] -o OUTPUT; see tailrace --help");
-    return TAILRACE_USAGE;
+    return TAILRACE_OK;
 }

@@ -77,16 +77,33 @@ static tailrace_status run_pipeline(const tailrace_config *config)
     return status == TAILRACE_INTERRUPTED ? TAILRACE_FAILED : status;
 }
 
-int command_run(char **words)
+static int run(char **words)
 {
     tailrace_config *config = tailrace_config_new();
     bool wants_help = false;
     tailrace_status status = config ? read_arguments(words, config, &wants_help) : TAILRACE_FAILED;
 
     if (wants_help)
-        print_help();
+        print_command_help(&command_run);
     else if (status == TAILRACE_OK)
         status = run_pipeline(config);
     tailrace_config_free(config);
     return (int)status;
 }
+
+const struct command command_run = {
+    .name = "run",
+    .summary = "Land the inputs in files.",
+    .help = "Usage:\n"
+            "  tailrace run [INPUT...] -o OUTPUT [OPTION...]\n"
+            "  tailrace run -c PIPELINE.yaml [OPTION...]\n"
+            "\n"
+            "Examples:\n"
+            "  tailrace run events.jsonl -o report.csv --fields ts,level,msg\n"
+            "  tailrace run events/ -o 'out/day={.ts:%F}/service={.service}/{id}.csv.zst'\n"
+            "  server | tailrace run -o 'logs/{gmtime:%F}/{id}.log.gz'\n"
+            "\n"
+            "After a crash, run the same command again. A later run lands only what is new.\n",
+    .takes_options = true,
+    .run = run,
+};
