@@ -13,6 +13,7 @@ TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 xz-utils lz4 e2fsprogs mount tzdata strace \
 	logrotate faketime
+INTEROP_PACKAGES := python3-venv python3-dev
 
 C_FILES = $(shell find include src tests -name '*.[ch]' | sort)
 
@@ -21,7 +22,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) --pa
 # $(call unit-tests,FOLDER)
 unit-tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all test test-build test-sanitizers test-asan test-tsan test-arm64 fuzz demo bench lint format clean
+.PHONY: all test test-build test-interop test-sanitizers test-asan test-tsan test-arm64 fuzz demo bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -35,6 +36,12 @@ test-build:
 test: test-build
 	$(call unit-tests,build)
 	TAILRACE_BUILD=build $(PYTHON) -m pytest tests
+
+# Against the real readers, servers and engines, which it installs in build/interop and runs on loopback.
+test-interop: test-build
+	$(NEED) $(INTEROP_PACKAGES)
+	scripts/interop_venv.sh
+	TAILRACE_BUILD=build $${TAILRACE_INTEROP:-build/interop}/venv/bin/python -m pytest -v tests/interop
 
 test-sanitizers: test-asan test-tsan
 

@@ -76,6 +76,18 @@ typedef void tailrace_notice_handler(void *context, const char *notice);
 TAILRACE_API void tailrace_pipeline_on_notice(tailrace_pipeline *pipeline, tailrace_notice_handler *handler,
                                               void *context);
 
+typedef struct {
+    const char *path;     /* Or its URL. */
+    const char *checksum; /* The algorithm, a colon, and hexadecimal digits. */
+    uint64_t records;
+    uint64_t bytes;
+} tailrace_file;
+
+/* Called like the notice handler, for each file of records once it is published. After a kill it may be called again
+ * for the same file. */
+typedef void tailrace_file_handler(void *context, const tailrace_file *file);
+TAILRACE_API void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handler *handler, void *context);
+
 /* Returns when the input has ended, or after a stop or a failure. */
 TAILRACE_API tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline);
 /* Why the run did not return TAILRACE_OK. */
@@ -91,11 +103,83 @@ TAILRACE_API void tailrace_pipeline_roll(tailrace_pipeline *pipeline);
 typedef enum {
     TAILRACE_RECORDS_WRITTEN,
     TAILRACE_RECORDS_REJECTED,
-    TAILRACE_FILES_PUBLISHED
+    TAILRACE_FILES_PUBLISHED,
+    TAILRACE_FILES_OPENED,
+    TAILRACE_WRITE_ERRORS,
+    TAILRACE_RECORDS_DROPPED
 } tailrace_counter;
 
 /* Counts what this run has committed. */
 TAILRACE_API uint64_t tailrace_pipeline_count(const tailrace_pipeline *pipeline, tailrace_counter counter);
+
+/* Sinks. A sink runs a pipeline whose input is the caller. Any thread may write to it. Calls that fail leave their
+ * reason in tailrace_pipeline_error().
+ *
+ *   open -> (write | put | mark | commit)* -> close or abandon */
+
+typedef struct tailrace_sink tailrace_sink;
+
+typedef struct {
+    const void *data;
+    size_t len;
+} tailrace_bytes;
+
+/* With `ret_position`, the output is exactly once: it yields the position of the last commit, which is empty at first
+ * and lasts until the sink is closed, and from then on only tailrace_sink_commit() commits. With NULL, the sink also
+ * commits by itself. */
+TAILRACE_API tailrace_status tailrace_sink_open(tailrace_pipeline *pipeline, tailrace_bytes *ret_position,
+                                                tailrace_sink **ret);
+/* Takes bytes as a file in the "input-format" would hold them, line ends and all, in pieces of any size. */
+TAILRACE_API tailrace_status tailrace_sink_write(tailrace_sink *sink, const void *bytes, size_t len);
+
+typedef enum {
+    TAILRACE_NULL,
+    TAILRACE_BOOLEAN, /* `integer` is 0 or not. */
+    TAILRACE_INTEGER,
+    TAILRACE_FLOAT,
+    TAILRACE_TIME,   /* `integer` is nanoseconds since 1970. */
+    TAILRACE_TEXT,   /* `bytes` are UTF-8. */
+    TAILRACE_BINARY, /* Base64 text, unless the "schema" types the field as bytes. */
+    TAILRACE_JSON    /* `bytes` are any JSON value, such as a list, a map or a long decimal. */
+} tailrace_type;
+
+typedef struct {
+    const char *name;
+    tailrace_type type;
+    union {
+        int64_t integer;
+        double number;
+        tailrace_bytes bytes;
+    } as;
+} tailrace_field;
+
+/* Takes one typed record. Unless the "input-format" is jsonl, a sink or a group takes either these or bytes. */
+TAILRACE_API tailrace_status tailrace_sink_put(tailrace_sink *sink, const tailrace_field *fields, size_t count);
+/* Ends a window. With "roll-on" set to "group", that ends its files. */
+TAILRACE_API tailrace_status tailrace_sink_mark(tailrace_sink *sink);
+/* Makes all that was written durable together with a position of the caller's, and publishes the finished files. */
+TAILRACE_API tailrace_status tailrace_sink_commit(tailrace_sink *sink, const void *position, size_t len);
+
+/* A group is a sink within a sink, whose records land together when it is closed, or not at all. Many may be open.
+ * Its `name` is {source}, and "group-level" chooses by `level` which groups make files. Either may be NULL. */
+TAILRACE_API tailrace_status tailrace_sink_begin(tailrace_sink *parent, const char *level, const char *name,
+                                                 tailrace_sink **ret);
+
+/* Both free the sink or the group, and abandon the groups that are open in it. Closing a sink publishes everything.
+ * Abandoning drops what is not committed, and accepts NULL. */
+TAILRACE_API tailrace_status tailrace_sink_close(tailrace_sink *sink);
+TAILRACE_API void tailrace_sink_abandon(tailrace_sink *sink);
+
+/* For a host engine that may go back to an earlier checkpoint. With the option "checkpoints", these take the place
+ * of tailrace_sink_commit(). The ids rise, from 1. */
+typedef enum {
+    TAILRACE_DRAIN,      /* Ends the open files at this place, if their names can change. */
+    TAILRACE_CHECKPOINT, /* Makes what was written durable, but not visible. */
+    TAILRACE_RESET,      /* Drops all that came after that checkpoint. 0 is the start. */
+    TAILRACE_RETIRE      /* No reset will go back beyond that checkpoint, so all before it lands. */
+} tailrace_step;
+
+TAILRACE_API tailrace_status tailrace_sink_step(tailrace_sink *sink, tailrace_step step, uint64_t id);
 
 #ifdef __cplusplus
 }

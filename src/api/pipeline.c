@@ -61,6 +61,7 @@ tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
     struct error *err = &pipeline->error;
 
     control->written = control->rejected = control->published = 0;
+    control->opened = control->write_errors = control->dropped = 0;
 
     const int result = run_pipeline(&pipeline->config->settings, control, err);
     control->stop = false;
@@ -103,6 +104,12 @@ uint64_t tailrace_pipeline_count(const tailrace_pipeline *pipeline, tailrace_cou
         return pipeline->control.rejected;
     case TAILRACE_FILES_PUBLISHED:
         return pipeline->control.published;
+    case TAILRACE_FILES_OPENED:
+        return pipeline->control.opened;
+    case TAILRACE_WRITE_ERRORS:
+        return pipeline->control.write_errors;
+    case TAILRACE_RECORDS_DROPPED:
+        return pipeline->control.dropped;
     default:
         return 0;
     }

@@ -158,9 +158,31 @@ static const struct option_row options[] = {
              "is 5m. "
              "0 means never."},
     {OPTION("roll-idle", roll_idle, OPTION_DURATION, "TIME"), .help = "End a file this long after its last record."},
+    {OPTION("roll-on", roll_on, OPTION_CHOICE, "none|group|input|name"), .shapes_output = true,
+     .help =
+         "End files with each group of records or each input, or keep one file open until a record has another name."},
+    {OPTION("group-size", group_size, OPTION_NUMBER, "N"), .min = 1, .shapes_output = true,
+     .help = "Every N records are a group, whose files end together. Otherwise a marker ends a group."},
+    {OPTION("name-from", name_from, OPTION_CHOICE, "each|first"), .shapes_output = true,
+     .help = "Whether each record goes to the file that its fields name, or a file is named by its first record and "
+             "takes all until it ends."},
+    {OPTION("shards", shards, OPTION_NUMBER, "N"), .min = 1, .max = 10000, .shapes_output = true,
+     .help = "Deal the records out to exactly N files, named by {shard} and {shards}."},
+
+    {OPTION("group-level", group_level, OPTION_TEXT, "LEVEL"), .section = "Sinks of the library",
+     .help = "Of nested groups, those of this level make the files. By default the innermost do."},
+    {OPTION("checkpoints", checkpoints, OPTION_SWITCH, NULL),
+     .help = "Hold records back until the host engine retires their checkpoint."},
+    {OPTION("trace-checkpoints", trace_checkpoints, OPTION_SWITCH, NULL),
+     .help = "As --checkpoints, and write a comment line for each step, as IBM Streams does."},
 
     {OPTION("commit-interval", commit_interval, OPTION_DURATION, "TIME"), .section = "Resources", .preset = "1s",
      .help = "How often progress is made durable and finished files are published."},
+    {OPTION("commit-on-mark", commit_on_mark, OPTION_SWITCH, NULL),
+     .help = "Also commit at each marker, so that a file that grows in place shows whole windows at once."},
+    {OPTION("on-write-error", on_write_error, OPTION_CHOICE, "wait|fail|drop"),
+     .help = "Wait and try again, stop, or drop and count what cannot be written. By default endless input waits for a "
+             "full disk, and all else fails."},
     {OPTION("memory", memory, OPTION_SIZE, "SIZE"), .min = 32 * MIB,
      .help = "A ceiling on memory, not a reservation. The default is 256M, or 16 times --max-record if that is more."},
     {OPTION("max-record", max_record, OPTION_SIZE, "SIZE"), .min = 16, .max = 256 * MIB,

@@ -51,7 +51,23 @@ enum input_punctuation {
     INPUT_PUNCTUATION_SKIP
 };
 
-#define OPTIONS_MAX 128
+enum roll_on {
+    ROLL_ON_NOTHING,
+    ROLL_ON_GROUP,
+    ROLL_ON_INPUT,
+    ROLL_ON_NAME
+};
+enum name_from {
+    NAME_FROM_EACH,
+    NAME_FROM_FIRST
+};
+enum on_write_error {
+    ON_WRITE_ERROR_WAIT,
+    ON_WRITE_ERROR_FAIL,
+    ON_WRITE_ERROR_DROP
+};
+
+#define OPTIONS_MAX 192
 
 /* An option that was not given is NULL, empty or 0, unless its row has a preset. Durations are in milliseconds. */
 struct settings {
@@ -115,6 +131,15 @@ struct settings {
     uint64_t roll_count;
     uint64_t roll_time;
     uint64_t roll_idle;
+    uint64_t roll_on;
+    uint64_t group_size;
+    uint64_t name_from;
+    uint64_t shards;
+    uint64_t commit_on_mark;
+    uint64_t on_write_error;
+    const char *group_level;
+    uint64_t checkpoints;
+    uint64_t trace_checkpoints;
     uint64_t on_error;
     uint64_t rate;
     uint64_t commit_interval;
@@ -130,6 +155,12 @@ struct settings {
     bool given[OPTIONS_MAX];
     struct arena texts;
 };
+
+/* Whether a marker in the input is more than a record to be copied. */
+static inline bool settings_heed_marks(const struct settings *s)
+{
+    return (s->roll_on == ROLL_ON_GROUP && s->group_size == 0) || s->commit_on_mark;
+}
 
 enum option_type {
     OPTION_TEXT,

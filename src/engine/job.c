@@ -103,7 +103,7 @@ static int parse_assignments(struct job *job, struct error *err)
         if (!equals || equals == text)
             return error_usage(err, "--set needs NAME=TEMPLATE, such as 'day={.ts:%%F}', not \"%s\"", text);
         assignments[captures + i].name = arena_copy(&job->arena, slice_between(text, equals));
-        if (template_parse(equals + 1, ~USES(PLACE_ID), &job->arena, &assignments[captures + i].value, err) < 0)
+        if (template_parse(equals + 1, ~USES_NUMBERS, &job->arena, &assignments[captures + i].value, err) < 0)
             return error_prefix(err, "--set %s", text);
     }
     job->selection.assignments = assignments;

@@ -18,6 +18,9 @@ struct control {
     atomic_uint_fast64_t written; /* These three are this process's share, as of the last commit. */
     atomic_uint_fast64_t rejected;
     atomic_uint_fast64_t published;
+    atomic_uint_fast64_t opened; /* These three count as things happen. */
+    atomic_uint_fast64_t write_errors;
+    atomic_uint_fast64_t dropped;
 };
 
 void control_wake(const struct control *control);

@@ -27,7 +27,9 @@ enum entry_kind {
     ENTRY_SEALED_PART = 8,
     ENTRY_REPLACED_NAME = 9,
     ENTRY_ARGUMENT = 10,
-    ENTRY_KIND_LAST = ENTRY_ARGUMENT,
+    ENTRY_GROUP = 25,
+    ENTRY_CALLER = 26,
+    ENTRY_KIND_LAST = 28,
 };
 
 /* A zeroed transaction is empty and valid. */

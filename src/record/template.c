@@ -15,6 +15,9 @@ static const char *const names[] = {
     [PLACE_GMTIME] = "gmtime",
     [PLACE_LOCALTIME] = "localtime",
     [PLACE_UUID] = "uuid",
+    [PLACE_GROUP] = "group",
+    [PLACE_SHARD] = "shard",
+    [PLACE_SHARDS] = "shards",
     [PLACE_SOURCE] = "source",
     [PLACE_SOURCE_NAME] = "source.name",
     [PLACE_SOURCE_STEM] = "source.stem",
@@ -67,7 +70,7 @@ static int parse_named(struct segment *segment, struct slice whole, struct error
         return check_time_format(segment, whole, err);
     if (!segment->format)
         return 0;
-    if (segment->kind != PLACE_ID)
+    if (!(USES(segment->kind) & USES_NUMBERS))
         return error_usage(err, "{%s} takes nothing after a colon", segment->text.ptr);
 
     char *end = NULL;
@@ -123,7 +126,7 @@ int template_parse(const char *text, unsigned allowed, struct arena *arena, stru
             return r;
         if (!(USES(segment->kind) & allowed))
             return error_usage(err, "{%s} belongs to a %s and cannot be used here", segment->text.ptr,
-                               segment->kind == PLACE_ID ? "file" : "record");
+                               USES(segment->kind) & USES_NUMBERS ? "file" : "record");
         t.uses |= USES(segment->kind);
         p = close + 1;
     }
@@ -175,7 +178,7 @@ void template_pattern(const struct template *t, struct buf *out)
         if (s->kind == PLACE_LITERAL) {
             for (const char *p = s->text.ptr; *p; p++)
                 buf_printf(out, "\\%c", *p);
-        } else if (s->kind == PLACE_ID) {
+        } else if (USES(s->kind) & USES_NUMBERS) {
             buf_add_text(out, "+([0-9])");
         } else if (s->kind == PLACE_UUID) {
             buf_add_text(out, "+([0-9a-f])-+([0-9a-f])-4+([0-9a-f])-+([0-9a-f])-+([0-9a-f])");

@@ -13,6 +13,9 @@ enum placeholder {
     PLACE_GMTIME,
     PLACE_LOCALTIME,
     PLACE_UUID,
+    PLACE_GROUP,
+    PLACE_SHARD,
+    PLACE_SHARDS,
     PLACE_SOURCE,
     PLACE_SOURCE_NAME,
     PLACE_SOURCE_STEM,
@@ -26,14 +29,15 @@ enum placeholder {
 #define USES_FIELDS (USES(PLACE_FIELD) | USES(PLACE_FIELD_PATH) | USES(PLACE_FIELD_TIME))
 #define USES_CLOCK (USES(PLACE_GMTIME) | USES(PLACE_LOCALTIME))
 #define USES_SOURCE (USES(PLACE_SOURCE) | USES(PLACE_SOURCE_NAME) | USES(PLACE_SOURCE_STEM))
+#define USES_NUMBERS (USES(PLACE_ID) | USES(PLACE_GROUP) | USES(PLACE_SHARD) | USES(PLACE_SHARDS))
 /* In an output name these belong to the file, not to its records, and are filled in when it is sealed. */
-#define USES_FILE (USES(PLACE_ID) | USES_CLOCK | USES(PLACE_UUID))
+#define USES_FILE (USES_NUMBERS | USES_CLOCK | USES(PLACE_UUID))
 
 #define TIME_TEXT_MAX 256
 
 struct segment {
     enum placeholder kind;
-    unsigned width;     /* The least for {id}, and the most for a time. For a capture, its index. */
+    unsigned width;     /* The least for a number, and the most for a time. For a capture, its index. */
     struct slice text;  /* The literal, or the field's name. Terminated. */
     const char *format; /* Of a time. */
 };

@@ -156,7 +156,7 @@ int sink_check_targets(struct sink *sink, struct error *err)
         const int intact = part->grows ? look_at_target(sink, part, err) : 1;
 
         next = part->next;
-        if (intact < 0 || (intact == 0 && sink_seal(sink, part, 0, err) < 0))
+        if (intact < 0 || (intact == 0 && sink_seal(sink, part, ROLL_TAKEN_AWAY, 0, err) < 0))
             return error_code(err);
     }
     return 0;
@@ -233,7 +233,7 @@ int sink_save_growth(struct sink *sink, struct transaction *t, unsigned thread, 
         next = part->next;
         r = hand_over(sink, part, &appended, t, err);
         if (r == 0 && part->grows && limit > 0 && part->target.size >= limit)
-            r = sink_seal(sink, part, thread, err);
+            r = sink_seal(sink, part, ROLL_SIZE, thread, err);
     }
     return r;
 }

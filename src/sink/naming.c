@@ -13,6 +13,14 @@ static const struct segment *next_file_segment(const struct segment *from)
     return from;
 }
 
+static uint64_t number_for(enum placeholder kind, const struct file_identity *file)
+{
+    return kind == PLACE_ID      ? file->id
+           : kind == PLACE_GROUP ? file->group
+           : kind == PLACE_SHARD ? file->shard
+                                 : file->shards;
+}
+
 void name_file(const struct template *t, struct slice key, struct file_identity file, struct expander *e,
                struct buf *out)
 {
@@ -24,8 +32,8 @@ void name_file(const struct template *t, struct slice key, struct file_identity 
             continue;
         }
         segment = next_file_segment(segment);
-        if (segment->kind == PLACE_ID)
-            buf_add_number(out, file.id, segment->width);
+        if (USES(segment->kind) & USES_NUMBERS)
+            buf_add_number(out, number_for(segment->kind, &file), segment->width);
         else if (segment->kind == PLACE_UUID)
             expander_add_uuid(e, out);
         else
@@ -36,7 +44,7 @@ void name_file(const struct template *t, struct slice key, struct file_identity 
 
 static size_t width_of(const struct segment *segment)
 {
-    if (segment->kind == PLACE_ID)
+    if (USES(segment->kind) & USES_NUMBERS)
         return MAX(segment->width, ID_DIGITS);
     return segment->kind == PLACE_UUID ? UUID_LEN : segment->width;
 }

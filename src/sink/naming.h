@@ -6,6 +6,9 @@
 struct file_identity {
     uint64_t id;
     int64_t opened_seconds;
+    uint64_t group;
+    uint64_t shard;
+    uint64_t shards;
 };
 
 void name_file(const struct template *t, struct slice key, struct file_identity file, struct expander *e,

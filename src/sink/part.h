@@ -6,6 +6,22 @@
 #include "sink/tails.h"
 #include "store/store.h"
 
+/* Why a part ended. The numbers are stored. */
+enum roll_reason {
+    ROLL_END, /* Of the input, or of the run. */
+    ROLL_SIZE,
+    ROLL_COUNT,
+    ROLL_TIME,
+    ROLL_IDLE,
+    ROLL_CLOCK, /* The time in its name has changed. */
+    ROLL_NAME,
+    ROLL_GROUP,
+    ROLL_SHAPE, /* Its table or the settings have changed. */
+    ROLL_ASKED,
+    ROLL_MEMORY,
+    ROLL_TAKEN_AWAY,
+};
+
 struct part {
     struct part *previous;
     struct part *next;
@@ -30,7 +46,8 @@ struct part {
     bool dirty;
     bool in_ledger;
     bool sealed;
-    char *name; /* Once it is sealed, or if it grows. */
+    enum roll_reason reason; /* Once it is sealed. */
+    char *name;              /* Once it is sealed, or if it grows. */
 
     uint32_t key_len;
     uint64_t group; /* With the key that follows it, this finds the part. */

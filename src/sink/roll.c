@@ -46,8 +46,8 @@ static const char *name_of(struct sink *sink, const struct part *part)
                    (int)timestamp_format(NULL, "%Y%m%dT%H%M%SZ", opened, time, sizeof(time)), time,
                    sink->config.rejects_tag, part->number);
     else
-        name_file(sink->config.name, part_key(part), (struct file_identity){sink->next_id, opened}, &sink->expander,
-                  &sink->text);
+        name_file(sink->config.name, part_key(part),
+                  (struct file_identity){.id = sink->next_id, .opened_seconds = opened}, &sink->expander, &sink->text);
     return buf_text(&sink->text);
 }
 
@@ -95,7 +95,7 @@ int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice 
     return MIN(continues, 0);
 }
 
-int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct error *err)
+int sink_seal(struct sink *sink, struct part *part, enum roll_reason reason, unsigned thread, struct error *err)
 {
     AUTO_BUF footer = {0};
 
@@ -103,6 +103,7 @@ int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct erro
     part_list_add(&sink->sealed, part);
     sink->parts_memory -= memory_of(part);
     part->sealed = sink->changed = true;
+    part->reason = reason;
     if (part->is_rejects)
         sink->rejects = NULL;
     else
@@ -116,16 +117,24 @@ int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct erro
     return footer.failed ? error_memory(err) : pieces_cut(sink->pieces, part, buf_slice(&footer), true, thread, err);
 }
 
+static bool is_old(const struct sink *sink, const struct part *part)
+{
+    const uint64_t age = rolling_of(sink, part)->time_ms;
+
+    return age > 0 && part->opened_ms + (int64_t)age <= sink->now_ms;
+}
+
 typedef bool part_test(struct sink *sink, const struct part *part, const void *context);
 
-static int seal_where(struct sink *sink, part_test *test, const void *context, unsigned thread, struct error *err)
+static int seal_where(struct sink *sink, part_test *test, const void *context, enum roll_reason reason, unsigned thread,
+                      struct error *err)
 {
     int r = 0;
 
     for (struct part *part = sink->open.first, *next; r == 0 && part; part = next) {
         next = part->next;
         if (test(sink, part, context))
-            r = sink_seal(sink, part, thread, err);
+            r = sink_seal(sink, part, reason == ROLL_TIME && !is_old(sink, part) ? ROLL_IDLE : reason, thread, err);
     }
     return r;
 }
@@ -137,7 +146,7 @@ static bool is_in_group(struct sink *sink, const struct part *part, const void *
 
 int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err)
 {
-    return seal_where(sink, is_in_group, &group, thread, err);
+    return seal_where(sink, is_in_group, &group, ROLL_GROUP, thread, err);
 }
 
 static bool is_to_end(struct sink *sink, const struct part *part, const void *context)
@@ -152,7 +161,11 @@ static bool is_to_end(struct sink *sink, const struct part *part, const void *co
 int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err)
 {
     sink->sets_aside = which == END_AMONG_REJECTS;
-    return seal_where(sink, is_to_end, &which, thread, err);
+    return seal_where(sink, is_to_end, &which,
+                      which == END_ALL       ? ROLL_ASKED
+                      : which == END_GROWING ? ROLL_SHAPE
+                                             : ROLL_END,
+                      thread, err);
 }
 
 int sink_limit_parts(struct sink *sink, unsigned thread, struct error *err)
@@ -166,7 +179,7 @@ int sink_limit_parts(struct sink *sink, unsigned thread, struct error *err)
                    "files end early; raise it for fewer files",
                    sink->open.count);
         sink->said_too_many = true;
-        r = sink_seal(sink, sink->open.first, thread, err);
+        r = sink_seal(sink, sink->open.first, ROLL_MEMORY, thread, err);
     }
     return r;
 }
@@ -197,7 +210,7 @@ static int follow_clock(struct sink *sink, unsigned thread, struct error *err)
     if (slice_equal(buf_slice(&sink->text), buf_slice(&sink->clock_state)))
         return 0;
     buf_swap(&sink->text, &sink->clock_state);
-    return seal_where(sink, has_stale_clock, NULL, thread, err);
+    return seal_where(sink, has_stale_clock, NULL, ROLL_CLOCK, thread, err);
 }
 
 static bool follows_clock(const struct sink *sink)
@@ -214,7 +227,7 @@ int sink_tick(struct sink *sink, unsigned thread, struct error *err)
         r = follow_clock(sink, thread, err);
     if (r == 0 && sink->now_ms >= sink->due_ms) {
         sink->due_ms = NEVER;
-        r = seal_where(sink, is_overdue, NULL, thread, err);
+        r = seal_where(sink, is_overdue, NULL, ROLL_TIME, thread, err);
     }
     return r;
 }

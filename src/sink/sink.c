@@ -129,7 +129,7 @@ static int add_records(struct sink *sink, struct part *part, struct run *run, un
             return full;
     }
     if (front.count > 0 && (full || (rolling->count > 0 && part->records >= rolling->count)))
-        return sink_seal(sink, part, thread, err);
+        return sink_seal(sink, part, full ? ROLL_SIZE : ROLL_COUNT, thread, err);
     return 0;
 }
 
@@ -146,8 +146,8 @@ static int find_part(struct sink *sink, const struct parcel *parcel, struct part
     sink->key.len = 0;
     BUF_PUSH(&sink->key, group);
     if (names_are_keys(sink))
-        name_file(sink->config.name, partition->key, (struct file_identity){0, sink->now_ms / 1000}, &sink->expander,
-                  &sink->key);
+        name_file(sink->config.name, partition->key, (struct file_identity){.opened_seconds = sink->now_ms / 1000},
+                  &sink->expander, &sink->key);
     else
         buf_add(&sink->key, partition->key);
     if (sink->key.failed)
@@ -156,7 +156,7 @@ static int find_part(struct sink *sink, const struct parcel *parcel, struct part
     if (partition->part && partition->part->layout == parcel->layout)
         return 0;
 
-    const int r = partition->part ? sink_seal(sink, partition->part, thread, err) : 0;
+    const int r = partition->part ? sink_seal(sink, partition->part, ROLL_SHAPE, thread, err) : 0;
     if (r < 0 || limit_tails(sink, err) < 0)
         return error_code(err);
     return sink_open_part(sink, parcel, slice_from(buf_slice(&sink->key), sizeof(group)), &partition->part, err);
@@ -227,7 +227,7 @@ int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned th
     part->dirty = sink->changed = true;
     r = pieces_cut(sink->pieces, part, bytes, false, thread, err);
     if (r == 0 && count > 0 && rolling->size > 0 && part->stored >= rolling->size)
-        r = sink_seal(sink, part, thread, err);
+        r = sink_seal(sink, part, ROLL_SIZE, thread, err);
     return r;
 }
 

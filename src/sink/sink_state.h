@@ -55,7 +55,7 @@ int sink_add_part(struct sink *sink, struct part *part, struct error *err);
 /* `parcel` is NULL for the rejects. */
 int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice key, struct part **ret,
                    struct error *err);
-int sink_seal(struct sink *sink, struct part *part, unsigned thread, struct error *err);
+int sink_seal(struct sink *sink, struct part *part, enum roll_reason reason, unsigned thread, struct error *err);
 /* Ends the oldest parts if the open ones take more than their share of memory. */
 int sink_limit_parts(struct sink *sink, unsigned thread, struct error *err);
 /* Moves every tail out of memory. */
