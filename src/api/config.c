@@ -1,4 +1,5 @@
 #include "api/handles.h"
+#include "config/spell.h"
 
 const char *tailrace_version(void)
 {
@@ -25,8 +26,10 @@ tailrace_config *tailrace_config_new(void)
 
 void tailrace_config_free(tailrace_config *config)
 {
-    if (config)
-        settings_done(&config->settings);
+    if (!config)
+        return;
+    settings_done(&config->settings);
+    buf_done(&config->answer);
     free(config);
 }
 
@@ -41,6 +44,17 @@ tailrace_status tailrace_config_set(tailrace_config *config, const char *name, c
     else if (r == 0)
         r = settings_set(&config->settings, option, value, &config->error);
     return status_of_result(r, &config->error);
+}
+
+const char *tailrace_config_get(tailrace_config *config, const char *name)
+{
+    const struct option_row *option = NULL;
+    struct error unused;
+
+    config->answer.len = 0;
+    if (option_find(name, "", &option, &unused) < 0 || !settings_spell(&config->settings, option, 0, &config->answer))
+        return NULL;
+    return buf_text(&config->answer);
 }
 
 tailrace_status tailrace_config_load(tailrace_config *config, const char *path)

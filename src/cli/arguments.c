@@ -22,6 +22,7 @@ static bool find_option(const char *name, char letter, tailrace_option *ret)
 
 static tailrace_status checked(const struct arguments *a, tailrace_status status)
 {
+    say_as_configured(a->config);
     if (status != TAILRACE_OK)
         say("%s", tailrace_config_error(a->config));
     return status;

@@ -1,12 +1,7 @@
 /* The command. It uses only the public API. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "tailrace.h"
-
-/* Prints one line on standard error. Control characters are shown as escapes, since the text may quote the input. */
-void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#include "cli/say.h"
 
 /* A command is a file that defines one of these, a line below, and a row in main.c. */
 struct command {

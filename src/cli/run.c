@@ -2,8 +2,10 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "cli/cli.h"
+#include "cli/watch.h"
 
 static tailrace_pipeline *_Atomic running;
 
@@ -31,34 +33,47 @@ static void prepare_process(void)
 #endif
 }
 
-static void on_notice(void *context, const char *notice)
+static void say_summary(const tailrace_pipeline *pipeline, tailrace_status status, double seconds)
 {
-    (void)context;
-    say("%s", notice);
-}
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static void summarise(const tailrace_pipeline *pipeline, tailrace_status status)
-{
+    static const char *const outcomes[] = {[TAILRACE_OK] = "done",
+                                           [TAILRACE_FAILED] = "failed",
+                                           [TAILRACE_USAGE] = "refused",
+                                           [TAILRACE_REJECTED] = "rejected",
+                                           [TAILRACE_INTERRUPTED] = "interrupted"};
     const uint64_t written = tailrace_pipeline_count(pipeline, TAILRACE_RECORDS_WRITTEN);
     const uint64_t rejected = tailrace_pipeline_count(pipeline, TAILRACE_RECORDS_REJECTED);
+    const uint64_t dropped = tailrace_pipeline_count(pipeline, TAILRACE_RECORDS_DROPPED);
     const uint64_t files = tailrace_pipeline_count(pipeline, TAILRACE_FILES_PUBLISHED);
-    const bool ended = status == TAILRACE_OK || status == TAILRACE_REJECTED;
+    const uint64_t read = written + rejected + dropped;
+    const struct detail details[] = {
+        {.name = "outcome", .text = outcomes[status]},
+        {.name = "read", .number = (double)read},
+        {.name = "written", .number = (double)written},
+        {.name = "rejected", .number = (double)rejected},
+        {.name = "dropped", .number = (double)dropped},
+        {.name = "files", .number = (double)files},
+        {.name = "bytes_read", .number = (double)tailrace_pipeline_count(pipeline, TAILRACE_BYTES_READ)},
+        {.name = "seconds", .number = (double)(uint64_t)(seconds * 1000) / 1000},
+        {0},
+    };
+    char and_dropped[48] = "";
 
-    if (ended || written + rejected + files > 0)
-        say("%ju record%s read: %ju written, %ju rejected; %ju file%s published", written + rejected,
-            plural(written + rejected), written, rejected, files, plural(files));
-    if (!ended)
-        say("%s", tailrace_pipeline_error(pipeline));
-    else if (status == TAILRACE_REJECTED && rejected == 0)
-        say("the interrupted run had rejected some records");
+    if (dropped > 0)
+        (void)snprintf(and_dropped, sizeof(and_dropped), "%ju dropped, ", dropped);
+    if (status == TAILRACE_OK || status == TAILRACE_REJECTED || read + files > 0 || says_json())
+        say_event("summary", details, "%ju record%s read: %s%ju written, %ju rejected; %ju file%s published", read,
+                  plural(read), and_dropped, written, rejected, files, plural(files));
 }
 
-static tailrace_status run_pipeline(const tailrace_config *config)
+static void say_outcome(const tailrace_pipeline *pipeline, tailrace_status status)
+{
+    if (status != TAILRACE_OK && status != TAILRACE_REJECTED)
+        say("%s", tailrace_pipeline_error(pipeline));
+    else if (status == TAILRACE_REJECTED && tailrace_pipeline_count(pipeline, TAILRACE_RECORDS_REJECTED) == 0)
+        say_event("notice", NULL, "the interrupted run had rejected some records");
+}
+
+static tailrace_status run_pipeline(tailrace_config *config)
 {
     tailrace_pipeline *pipeline = tailrace_pipeline_new(config);
 
@@ -66,13 +81,17 @@ static tailrace_status run_pipeline(const tailrace_config *config)
         say("out of memory or descriptors");
         return TAILRACE_FAILED;
     }
-    tailrace_pipeline_on_notice(pipeline, on_notice, NULL);
+    watch_begin(pipeline, config);
     running = pipeline;
     prepare_process();
 
     const tailrace_status status = tailrace_pipeline_run(pipeline);
     running = NULL;
-    summarise(pipeline, status);
+
+    const double seconds = watch_end();
+    if (!is_switched_on(config, "quiet"))
+        say_summary(pipeline, status, seconds);
+    say_outcome(pipeline, status);
     tailrace_pipeline_free(pipeline);
     return status == TAILRACE_INTERRUPTED ? TAILRACE_FAILED : status;
 }

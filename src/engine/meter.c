@@ -1,0 +1,96 @@
+#include "engine/meter.h"
+
+#include "base/clock.h"
+
+#define STUCK_MS 60000
+
+void meter_init(struct meter *m)
+{
+    m->committing_since = m->oldest_gathered = m->oldest_since = m->oldest_staying = NEVER;
+    pthread_mutex_init(&m->lock, NULL);
+}
+
+void meter_done(struct meter *m)
+{
+    pthread_mutex_destroy(&m->lock);
+}
+
+static struct backlog backlog_locked(const struct meter *m)
+{
+    struct backlog backlog = m->left;
+
+    if (m->source && m->source->ops->measure) {
+        m->source->ops->measure(m->source, &backlog);
+        backlog.lost += m->left.lost;
+    }
+    return backlog;
+}
+
+struct backlog meter_backlog(struct meter *m)
+{
+    pthread_mutex_lock(&m->lock);
+    const struct backlog backlog = backlog_locked(m);
+    pthread_mutex_unlock(&m->lock);
+    return backlog;
+}
+
+void meter_attach(struct meter *m, struct source *source)
+{
+    pthread_mutex_lock(&m->lock);
+    m->left = backlog_locked(m);
+    m->left.pinned = 0;
+    m->source = source;
+    pthread_mutex_unlock(&m->lock);
+}
+
+void meter_note_output(struct meter *m, size_t written_bytes, size_t rejected_bytes)
+{
+    m->bytes_written += written_bytes;
+    m->bytes_rejected += rejected_bytes;
+}
+
+void meter_note_landed(struct meter *m, const struct block *block)
+{
+    const uint64_t records = block->yield.written + block->yield.rejected;
+
+    if (block->is_trial)
+        return;
+    m->records_read += records;
+    m->bytes_read += (uint64_t)((int64_t)block->data.len - block->yield.inflation);
+    if (records > 0 && m->oldest_since == NEVER)
+        m->oldest_since = wall_ms();
+}
+
+void meter_note_gathered(struct meter *m, int64_t oldest_staying)
+{
+    const int64_t oldest = MIN(m->oldest_since, oldest_staying);
+
+    m->oldest_staying = oldest_staying;
+    m->oldest_gathered = MIN(m->oldest_gathered, oldest);
+    m->oldest_since = NEVER;
+}
+
+void meter_note_committed(struct meter *m, int64_t took_ms)
+{
+    m->commits++;
+    m->committing_since = NEVER;
+    m->commit_ms += (uint64_t)took_ms;
+    m->oldest_gathered = m->oldest_staying;
+}
+
+int64_t meter_unpublished_ms(const struct meter *m)
+{
+    /* In this order, since a time moves from the first to the second. */
+    const int64_t since = m->oldest_since;
+    const int64_t gathered = m->oldest_gathered;
+    const int64_t now = wall_ms();
+
+    return now - MIN(MIN(since, gathered), now);
+}
+
+const char *meter_trouble(const struct meter *m)
+{
+    if (m->is_paused)
+        return "paused, since the output cannot be written";
+    return m->committing_since < steady_ms() - STUCK_MS ? "a commit has been under way for over a minute" : NULL;
+}
