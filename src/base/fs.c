@@ -151,6 +151,20 @@ ssize_t fs_read_at(int fd, void *to, size_t len, uint64_t offset)
     return (ssize_t)done;
 }
 
+int fs_read_steps(int fd, uint64_t len, size_t step, int (*take)(void *context, struct slice bytes), void *context)
+{
+    AUTO_FREE char *bytes = malloc(MIN(len, step) + BUF_SLACK);
+    int r = bytes ? 0 : -ENOMEM;
+
+    for (uint64_t offset = 0; r == 0 && offset < len; offset += step) {
+        const size_t wanted = MIN(len - offset, step);
+        const ssize_t count = fs_read_at(fd, bytes, wanted, offset);
+
+        r = count < 0 ? (int)count : (size_t)count < wanted ? -ENODATA : take(context, (struct slice){bytes, wanted});
+    }
+    return r;
+}
+
 ssize_t fs_splice(int pipe_fd, int file_fd, uint64_t offset, size_t len)
 {
     off64_t at = (off64_t)offset;

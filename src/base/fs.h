@@ -58,6 +58,8 @@ bool fs_is_readable(int fd);
 /* These return the count, which is 0 at the end. The second is short only at the end. */
 ssize_t fs_read(int fd, void *to, size_t len);
 ssize_t fs_read_at(int fd, void *to, size_t len, uint64_t offset);
+/* Gives `take` a file's first `len` bytes, `step` at a time, until it fails. Returns -ENODATA if there are fewer. */
+int fs_read_steps(int fd, uint64_t len, size_t step, int (*take)(void *context, struct slice bytes), void *context);
 /* Moves bytes from a pipe to a file in one step, or returns -EAGAIN. */
 ssize_t fs_splice(int pipe_fd, int file_fd, uint64_t offset, size_t len);
 

@@ -30,8 +30,9 @@ static struct name_count *hint_for(struct free_names *n, const char *name)
 
 int free_names_hold(struct free_names *n, const char *name, struct error *err)
 {
-    return map_put(&n->held, arena_copy(&n->held_texts, slice_of(name)), n) && !n->held_texts.failed ? 0
-                                                                                                     : error_memory(err);
+    return map_put(&n->held, arena_copy(&n->held_texts, slice_of(name)), n) && !n->held_texts.failed
+               ? 0
+               : error_memory(err);
 }
 
 void free_names_release(struct free_names *n)

@@ -62,7 +62,7 @@ struct suspect {
 struct patrol {
     struct history *history;
     struct store *store;
-    size_t looks_left; /* At files that are there. */
+    size_t looks_left;   /* At files that are there. */
     struct map suspects; /* Another file is at their path. That is damage for verify to find, unless it is ours too. */
     struct arena arena;
 };

@@ -3,6 +3,7 @@
  * What a part gains between two commits is staged and sealed like a small file, and committed with the target's
  * identity and length. Only then is it copied, so a target holds committed records only and is never cut back. A
  * compressed target gains a whole stream each time, and so is always valid. */
+#include "base/checksum.h"
 #include "format/line_cut.h"
 #include "sink/sink_state.h"
 
@@ -190,26 +191,21 @@ static int hand_over(struct sink *sink, struct part *part, struct map *appended,
     if (aim(sink, part, appended, err) < 0)
         return error_code(err);
 
-    struct sealed_part gain = {.number = part->number,
-                               .name = part->name,
-                               .size = part->stored,
-                               .proof = part->proof,
-                               .records = part->records,
-                               .grows = !part->is_visible,
-                               .appends = part->is_visible,
-                               .target = part->target};
+    struct sealed_part gain = sealed_part_of(part, part->is_visible ? SEALED_MORE : SEALED_START);
     if (publisher_add(sink->config.publisher, &gain, t, err) < 0)
         return error_code(err);
     if (!part->is_visible) {
         free(part->name);
-        part->name = strdup(gain.name);
+        part->name = strdup(gain.file.at.name);
     }
     if (part->in_ledger)
         transaction_remove(t, ENTRY_OPEN_PART, part->number);
     part->in_ledger = false;
     part->is_visible = part->dirty = true;
     part->target.size += part->stored;
-    part->stored = 0;
+    part->shown += part->stored;
+    part->shown_checksum = checksum_join(part->shown_checksum, part->checksum, part->stored);
+    part->stored = part->checksum = 0;
     part->sum = (struct codec_sum){0};
     part->number = sink->next_number++;
     return part->name ? 0 : error_memory(err);

@@ -1,5 +1,7 @@
 #include "sink/part.h"
 
+#include "base/checksum.h"
+
 _Static_assert(offsetof(struct part, key) == offsetof(struct part, group) + sizeof(uint64_t), "they make one key");
 
 struct part *part_new(uint64_t group, struct slice key)
@@ -20,6 +22,13 @@ void part_free(struct part *part)
     free(part);
 }
 
+void part_note_stored(struct part *part, struct slice bytes)
+{
+    part->stored += bytes.len;
+    part->proof = stage_proof(bytes);
+    part->checksum = checksum_add(part->checksum, bytes);
+}
+
 void part_pack(const struct part *part, struct buf *out)
 {
     pack_number(out, part->group);
@@ -31,6 +40,9 @@ void part_pack(const struct part *part, struct buf *out)
     pack_number(out, part->records);
     pack_number(out, part->stored);
     pack_number(out, part->proof);
+    pack_number(out, part->checksum);
+    pack_number(out, part->shown);
+    pack_number(out, part->shown_checksum);
     pack_number(out, part->sum.length);
     pack_number(out, part->sum.checksum);
     pack_number(out, part->tail.spilled);
@@ -61,6 +73,9 @@ struct part *part_unpack(uint64_t number, struct unpacker *u)
     part->records = unpack_number(u);
     part->stored = unpack_number(u);
     part->proof = unpack_number(u);
+    part->checksum = (uint32_t)unpack_number(u);
+    part->shown = unpack_number(u);
+    part->shown_checksum = (uint32_t)unpack_number(u);
     part->sum.length = unpack_number(u);
     part->sum.checksum = (uint32_t)unpack_number(u);
     part->tail.spilled = (uint32_t)unpack_number(u);

@@ -30,6 +30,8 @@ struct part {
     uint64_t records;
     uint64_t stored;    /* Bytes in the staged file. */
     uint64_t proof;     /* Of their end. */
+    uint32_t checksum;  /* Of all of them. */
+    uint64_t stamp;     /* Of the staged file, once that is whole. */
     uint64_t in_flight; /* Bytes being compressed. */
     struct codec_sum sum;
     struct tail tail;
@@ -42,6 +44,8 @@ struct part {
     bool grows;
     bool is_visible;
     struct target target;
+    uint64_t shown; /* How many of the target's bytes are ours. */
+    uint32_t shown_checksum;
 
     bool dirty;
     bool in_ledger;
@@ -59,6 +63,9 @@ struct part *part_new(uint64_t group, struct slice key);
 struct part *part_unpack(uint64_t number, struct unpacker *u);
 void part_pack(const struct part *part, struct buf *out);
 void part_free(struct part *part);
+
+/* Call for all bytes that go into its staged file. */
+void part_note_stored(struct part *part, struct slice bytes);
 
 static inline bool part_has_unpublished(const struct part *part)
 {

@@ -27,7 +27,7 @@ struct published_file {
     bool has_digest; /* Only until its checksum file is written. */
     unsigned char digest[DIGEST_SIZE];
 
-    enum entry_kind kind; /* Under ENTRY_SEALED_PART it may not be visible yet, and its name may be another file's. */
+    enum entry_kind kind;  /* Under ENTRY_SEALED_PART it may not be visible yet, and its name may be another file's. */
     struct slice progress; /* Of its delivery. See sink/after/delivery.c. */
 };
 
@@ -40,6 +40,8 @@ int published_visit(struct ledger *ledger, published_visitor *visit, void *conte
 /* `root` is "" or ends in a slash. */
 void published_add_path(const struct published_file *file, const char *root, struct buf *out);
 void published_spell_id(const struct published_file *file, char ret[FILE_ID_TEXT_MAX]);
+/* For qsort(), by sequence. */
+int published_compare(const void *a, const void *b);
 const char *roll_reason_name(enum roll_reason reason);
 
 /* Is told of each file of records once it is in its place, and perhaps again after a kill. `deliver` may be NULL. */

@@ -1,6 +1,5 @@
 /* The list of sealed parts, and their names. */
 #include "sink/publisher_state.h"
-#include "store/location.h"
 
 int name_taken(const char *root, const char *name, struct error *err)
 {
@@ -139,8 +138,9 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
     struct sealed_part part = sealed_part_unpack(value, &p->texts);
     struct placed_file *at = &part.file.at;
     const struct staged_bytes bytes = {at->size, part.proof, part.file.checksum};
-    const int there =
-        part.step == SEALED_CLOSE || value->bad ? 1 : stage_recover_sealed(p->config.stage, number, &bytes, &at->stamp, err);
+    const int there = part.step == SEALED_CLOSE || value->bad
+                          ? 1
+                          : stage_recover_sealed(p->config.stage, number, &bytes, &at->stamp, err);
 
     if (there < 0 || (there && !part.needs_name && free_names_hold(&p->names, at->name, err) < 0))
         return error_code(err);

@@ -90,7 +90,9 @@ static int show(struct publisher *p, struct sealed_part *part, uint64_t *count, 
 
     if (r < 0 || part->is_shown)
         return r;
-    r = makes_file ? show_file(p, part, err) : part->step == SEALED_MORE ? show_more(p, part, err) : note_closed(p, part, err);
+    r = makes_file                  ? show_file(p, part, err)
+        : part->step == SEALED_MORE ? show_more(p, part, err)
+                                    : note_closed(p, part, err);
     part->is_shown = r == 0;
     *count += r == 0 && makes_file && !part->file.is_rejects;
     return r;

@@ -1,6 +1,8 @@
 /* Publishing on a local or network file system: a rename from the stage. */
 #include "store/local.h"
 
+#include <sys/stat.h>
+
 /* A consumer that removes empty folders can take one away between our making and using it. */
 #define ATTEMPTS 5
 
@@ -44,6 +46,54 @@ static int exists(struct store *store, const char *name, struct error *err)
     if (r == 0 || r == -ENOENT)
         return r == 0;
     return local_fail(s, r, name, err);
+}
+
+static int recognise(struct store *store, const struct placed_file *file, struct error *err)
+{
+    const struct local_store *s = (struct local_store *)store;
+    struct file_facts facts = {0};
+    AUTO_BUF path = {0};
+
+    buf_printf(&path, "%s%s", file->folder, file->name);
+
+    const int r = *buf_text(&path) ? fs_stat(s->root_fd, path.ptr, AT_SYMLINK_NOFOLLOW, &facts) : -ENOMEM;
+    if (r == -ENOENT || r == -ENOTDIR)
+        return FOUND_NOTHING;
+    if (r < 0)
+        return error_system(err, r, "cannot examine %s%s", *file->folder ? file->folder : s->root_path, file->name);
+    return S_ISREG(facts.mode) && facts.size == file->size && facts.modified_ns == file->stamp ? FOUND_OURS
+                                                                                               : FOUND_ANOTHER;
+}
+
+/* Like the way in, the way out follows no links. */
+static int remove_below(int parent, char *name)
+{
+    char *slash = strchr(name, '/');
+
+    if (!slash) {
+        const int r = fs_remove(parent, name);
+
+        return r < 0 ? r : fs_sync(parent);
+    }
+    *slash = '\0';
+
+    AUTO_CLOSE int folder = fs_open(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    const int r = folder < 0 ? folder : remove_below(folder, slash + 1);
+    if (r == 0)
+        (void)fs_remove_folder(parent, name);
+    return r;
+}
+
+static int remove_file(struct store *store, const struct placed_file *file, struct error *err)
+{
+    const struct local_store *s = (struct local_store *)store;
+    AUTO_CLOSE int base = fs_open_folder(s->root_fd, *file->folder ? file->folder : ".");
+    AUTO_FREE char *name = strdup(file->name);
+    const int r = base < 0 ? base : name ? remove_below(base, name) : -ENOMEM;
+
+    if (r == 0 || r == -ENOENT)
+        return 0;
+    return error_system(err, r, "cannot remove %s%s", *file->folder ? file->folder : s->root_path, file->name);
 }
 
 static int publish(struct store *store, uint64_t staged, const char *name, bool replace, struct error *err)
@@ -107,6 +157,8 @@ int local_store_open(int root_fd, const char *root_path, int stage_fd, struct st
                                          .adopt = adopt,
                                          .settle = settle,
                                          .close = close_store,
+                                         .recognise = recognise,
+                                         .remove = remove_file,
                                          .examine = local_examine,
                                          .read = local_read,
                                          .rely_on = local_rely_on,

@@ -10,7 +10,7 @@ static int examine_open(int fd, struct target *ret)
     struct file_facts facts = {0};
     const int r = fd < 0 ? fd : fs_stat(fd, "", 0, &facts);
 
-    *ret = (struct target){facts.inode, r < 0 ? 0 : fs_generation(fd), facts.size};
+    *ret = (struct target){facts.inode, r < 0 ? 0 : fs_generation(fd), facts.size, facts.modified_ns};
     return r == 0 && !S_ISREG(facts.mode) ? -EISDIR : r;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/checksum.h"
 #include "base/hash.h"
 
 #define OPEN_FILES_MAX 128
@@ -9,6 +10,8 @@
 #define PROVED_MAX 255
 /* Starting write-back early leaves little for the commit to wait for. */
 #define WRITE_BACK_STEP (4 * MIB)
+/* Recovery reads this much to compare checksums. */
+#define CHECKED_MAX (128 * MIB)
 
 struct open_file {
     uint64_t number;
@@ -22,6 +25,7 @@ struct stage {
     bool folder_changed;
     struct sync_set unsynced;
     struct buf recovered; /* uint64_t */
+    uint64_t checked;
     struct buf retired;
     size_t open_count;
     struct open_file open[OPEN_FILES_MAX]; /* By number, modulo the count. */
@@ -99,15 +103,12 @@ static void close_file(struct stage *stage, uint64_t number)
         fs_close(&file->fd);
 }
 
-static int length_of(const struct stage *stage, uint64_t number, uint64_t *ret)
+static int examine(const struct stage *stage, uint64_t number, struct file_facts *ret)
 {
     char name[STAGED_NAME_MAX];
-    struct file_facts facts = {0};
 
     staged_name(number, name);
-    const int r = fs_stat(stage->folder_fd, name, AT_SYMLINK_NOFOLLOW, &facts);
-    *ret = facts.size;
-    return r;
+    return fs_stat(stage->folder_fd, name, AT_SYMLINK_NOFOLLOW, ret);
 }
 
 uint64_t stage_proof(struct slice written)
@@ -117,49 +118,60 @@ uint64_t stage_proof(struct slice written)
     return hash_bytes(slice_from(written, written.len - len)) << 8 | len;
 }
 
-static int check_proof(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
+static int check_bytes(struct stage *stage, uint64_t number, const struct staged_bytes *bytes, struct error *err)
 {
+    const size_t len = MIN(bytes->proof & 0xff, bytes->length);
+    char name[STAGED_NAME_MAX];
     char end[PROVED_MAX];
-    const size_t len = MIN(proof & 0xff, length);
-    const int r = len > 0 ? stage_read(stage, number, length - len, end, len, err) : 0;
+    uint32_t checksum = bytes->checksum;
 
-    if (r < 0 || len == 0)
-        return r;
-    return stage_proof((struct slice){end, len}) == proof ? 0 : fail(stage, number, -EBADMSG, "recover", err);
+    if (len == 0)
+        return 0;
+    staged_name(number, name);
+
+    AUTO_CLOSE int fd = fs_open(stage->folder_fd, name, O_RDONLY | O_NOFOLLOW);
+    const ssize_t count = fd < 0 ? fd : fs_read_at(fd, end, len, bytes->length - len);
+    int r = (int)MIN(count, 0);
+    if (r == 0 && stage->checked + bytes->length <= CHECKED_MAX) {
+        stage->checked += bytes->length;
+        r = checksum_file(fd, bytes->length, &checksum);
+    }
+    if (r == 0 && (stage_proof((struct slice){end, (size_t)count}) != bytes->proof || checksum != bytes->checksum))
+        r = -EBADMSG;
+    return r < 0 ? fail(stage, number, r, "recover", err) : 0;
 }
 
-int stage_recover(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
+int stage_recover(struct stage *stage, uint64_t number, const struct staged_bytes *bytes, struct error *err)
 {
     struct open_file *file = NULL;
-    uint64_t found = 0;
-    int r = length_of(stage, number, &found);
+    struct file_facts found = {0};
+    int r = examine(stage, number, &found);
 
     /* Truncating would pad a short file with zeros and hide the loss. */
-    if (r == 0 && found < length)
+    if (r == 0 && found.size < bytes->length)
         r = -EBADMSG;
-    if (r == 0 && found > length && (r = open_file(stage, number, 0, &file)) == 0)
-        r = fs_truncate(file->fd, length);
+    if (r == 0 && found.size > bytes->length && (r = open_file(stage, number, 0, &file)) == 0)
+        r = fs_truncate(file->fd, bytes->length);
     if (r < 0)
         return fail(stage, number, r, "recover", err);
     BUF_PUSH(&stage->recovered, number);
     r = file ? sync_set_add(&stage->unsynced, file->fd, err) : 0;
-    return r < 0 ? r : check_proof(stage, number, length, proof, err);
+    return r < 0 ? r : check_bytes(stage, number, bytes, err);
 }
 
-int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err)
+int stage_recover_sealed(struct stage *stage, uint64_t number, const struct staged_bytes *bytes, uint64_t *ret_stamp,
+                         struct error *err)
 {
-    uint64_t found = 0;
-    const int r = length_of(stage, number, &found);
+    struct file_facts found = {0};
+    const int r = examine(stage, number, &found);
 
     if (r == -ENOENT)
         return 0;
-    if (r < 0 || found != length)
+    if (r < 0 || found.size != bytes->length)
         return fail(stage, number, r < 0 ? r : -EBADMSG, "recover", err);
-    if (check_proof(stage, number, length, proof, err) < 0)
-        return error_code(err);
-    close_file(stage, number);
+    *ret_stamp = found.modified_ns;
     BUF_PUSH(&stage->recovered, number);
-    return 1;
+    return check_bytes(stage, number, bytes, err) < 0 ? error_code(err) : 1;
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -233,13 +245,16 @@ int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, 
     return count == (ssize_t)len ? 0 : fail(stage, number, count < 0 ? (int)count : -EBADMSG, "read", err);
 }
 
-int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct error *err)
+int stage_seal(struct stage *stage, uint64_t number, uint64_t length, uint64_t *ret_stamp, struct error *err)
 {
-    uint64_t found = 0;
-    const int r = length_of(stage, number, &found);
+    struct file_facts found = {0};
 
+    /* NFS gives a file its time as it closes. */
     close_file(stage, number);
-    return r < 0 || found != length ? fail(stage, number, r < 0 ? r : -EBADMSG, "examine", err) : 0;
+
+    const int r = examine(stage, number, &found);
+    *ret_stamp = found.modified_ns;
+    return r < 0 || found.size != length ? fail(stage, number, r < 0 ? r : -EBADMSG, "examine", err) : 0;
 }
 
 void stage_retire(struct stage *stage, uint64_t number)

@@ -19,18 +19,27 @@ void stage_free(struct stage *stage);
 /* What recovery knows the end of a file by, given the last bytes that were written to it. 0 proves nothing. */
 uint64_t stage_proof(struct slice written);
 
-/* Cuts a file back to its committed length. One that is shorter, or ends otherwise there, is damage: -EBADMSG. */
-int stage_recover(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err);
-/* The same for a sealed file, which is never cut. Returns 1 if it is there, and 0 if it is gone. */
-int stage_recover_sealed(struct stage *stage, uint64_t number, uint64_t length, uint64_t proof, struct error *err);
+/* What a commit says of a staged file. */
+struct staged_bytes {
+    uint64_t length;
+    uint64_t proof; /* With 0, the checksum is not checked either. */
+    uint32_t checksum;
+};
+
+/* Cuts a file back to its committed length. One that is shorter, or ends otherwise there, is damage: -EBADMSG. So is a
+ * wrong checksum, in as many files as can be read quickly. */
+int stage_recover(struct stage *stage, uint64_t number, const struct staged_bytes *bytes, struct error *err);
+/* The same for a sealed file, which is never cut. Returns 1 and sets its stamp if it is there, and 0 if it is gone. */
+int stage_recover_sealed(struct stage *stage, uint64_t number, const struct staged_bytes *bytes, uint64_t *ret_stamp,
+                         struct error *err);
 /* Deletes the files that were not recovered. */
 int stage_sweep(struct stage *stage, struct error *err);
 
 /* A write at offset 0 makes the file. */
 int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct slice bytes, struct error *err);
 int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err);
-/* Closes the file, and checks that nobody has removed or changed it. */
-int stage_seal(struct stage *stage, uint64_t number, uint64_t length, struct error *err);
+/* Closes the file, and checks that nobody has removed or changed it. For the stamp, see struct placed_file. */
+int stage_seal(struct stage *stage, uint64_t number, uint64_t length, uint64_t *ret_stamp, struct error *err);
 /* Has the file deleted after the next commit. */
 void stage_retire(struct stage *stage, uint64_t number);
 

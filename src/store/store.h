@@ -2,19 +2,44 @@
  *
  *   open -> (publish* -> settle)* -> close
  *
- * Names are relative to the root. One thread uses a store at a time, but any may call exists(), examine(), read()
- * and rely_on(). */
+ * Names are relative to the root. One thread uses a store at a time, but any may call exists(), recognise(),
+ * remove(), examine(), read() and rely_on(). */
 #pragma once
 
 #include "base/error.h"
 #include "base/pack.h"
 #include "base/sync_set.h"
 
+/* A store across a network could not be reached. The outcome is unknown, and the call is safe to repeat. */
+#define STORE_AWAY (-ENETDOWN)
+
+/* A file as it was when it was published. */
+struct placed_file {
+    const char *folder; /* "" for the root. Otherwise it was moved to this absolute folder, which ends in a slash. */
+    const char *name;
+    uint64_t staged;
+    uint64_t size;
+    uint64_t stamp; /* The local file's modification time, in nanoseconds. */
+};
+
+enum found {
+    FOUND_NOTHING,
+    FOUND_OURS,
+    FOUND_ANOTHER /* Or ours, but changed. */
+};
+
+struct outgoing {
+    uint64_t staged;
+    const char *name;
+    bool replace;
+};
+
 /* A visible file that grows. */
 struct target {
     uint64_t inode;
     uint64_t generation;
     uint64_t size;
+    uint64_t stamp; /* As examine() found it. It is not stored. */
 };
 
 static inline void target_pack(const struct target *target, struct buf *out)
@@ -29,7 +54,7 @@ static inline struct target target_unpack(struct unpacker *u)
     const uint64_t inode = unpack_number(u);
     const uint64_t generation = unpack_number(u);
 
-    return (struct target){inode, generation, unpack_number(u)};
+    return (struct target){inode, generation, unpack_number(u), 0};
 }
 
 /* Whether the file that was found is still ours, and has not been cut. */
@@ -53,6 +78,15 @@ struct store_ops {
     /* Makes all publishing so far durable. */
     int (*settle)(struct store *store, struct error *err);
     void (*close)(struct store *store);
+    /* May be NULL. Publishes side by side what it can, and leaves the staged files. A publish() with the same arguments
+     * then only removes its staged file, or reports the failure. */
+    void (*send_ahead)(struct store *store, const struct outgoing *files, size_t count);
+
+    /* Returns an enum found. */
+    int (*recognise)(struct store *store, const struct placed_file *file, struct error *err);
+    /* Removes whatever is at the file's place, and the folders of its name that this leaves empty. Durable when it
+     * returns, also if the file was gone already. */
+    int (*remove)(struct store *store, const struct placed_file *file, struct error *err);
 
     /* The rest are NULL in a store that cannot append. */
 
