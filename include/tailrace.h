@@ -78,7 +78,7 @@ TAILRACE_API void tailrace_pipeline_on_notice(tailrace_pipeline *pipeline, tailr
 
 typedef struct {
     const char *path;     /* Or its URL. */
-    const char *checksum; /* The algorithm, a colon, and hexadecimal digits. */
+    const char *checksum; /* The algorithm, a colon, and hexadecimal digits. Empty if others wrote some of the file. */
     uint64_t records;
     uint64_t bytes;
 } tailrace_file;

@@ -2,6 +2,7 @@
 #include <sys/eventfd.h>
 
 #include "api/handles.h"
+#include "base/checksum.h"
 #include "base/fs.h"
 #include "engine/run.h"
 
@@ -11,6 +12,8 @@ struct tailrace_pipeline {
     pthread_mutex_t notice_lock;
     tailrace_notice_handler *handler;
     void *context;
+    tailrace_file_handler *file_handler;
+    void *file_context;
     struct error error;
 };
 
@@ -21,6 +24,18 @@ static void deliver_notice(void *context, const char *notice)
     pthread_mutex_lock(&pipeline->notice_lock);
     if (pipeline->handler)
         pipeline->handler(pipeline->context, notice);
+    pthread_mutex_unlock(&pipeline->notice_lock);
+}
+
+static void deliver_file(void *context, const struct published_file *file, const char *path)
+{
+    tailrace_pipeline *pipeline = context;
+    char checksum[CHECKSUM_TEXT_MAX] = "";
+
+    if (!file->is_shared)
+        checksum_spell(file->checksum, checksum);
+    pthread_mutex_lock(&pipeline->notice_lock);
+    pipeline->file_handler(pipeline->file_context, &(tailrace_file){path, checksum, file->records, file->at.size});
     pthread_mutex_unlock(&pipeline->notice_lock);
 }
 
@@ -53,6 +68,13 @@ void tailrace_pipeline_on_notice(tailrace_pipeline *pipeline, tailrace_notice_ha
 {
     pipeline->handler = handler;
     pipeline->context = context;
+}
+
+void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handler *handler, void *context)
+{
+    pipeline->file_handler = handler;
+    pipeline->file_context = context;
+    pipeline->control.listener = (struct file_listener){handler ? deliver_file : NULL, pipeline};
 }
 
 tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)

@@ -110,8 +110,16 @@ static int open_sink(struct attempt *a, struct error *err)
         if (local_store_open(state->root_fd, job->root, state->stage.fd, &a->store, err) < 0)
             return error_code(err);
 
-        const struct publisher_config config = {a->store,       a->stage,         job->root,
-                                                job->if_exists, job->names_recur, &a->control->reporter};
+        const struct publisher_config config = {
+            .store = a->store,
+            .stage = a->stage,
+            .root = job->root,
+            .absolute_root = job->absolute_root,
+            .if_exists = job->if_exists,
+            .names_recur = job->names_recur,
+            .reporter = &a->control->reporter,
+            .listener = &a->control->listener,
+        };
         if (publisher_open(&config, a->ledger, &a->publisher, err) < 0)
             return error_code(err);
     }

@@ -104,7 +104,8 @@ static int carry_out(struct commit *c, struct error *err)
 
     if (a->ledger && sync_set_flush(&c->unsynced, err) < 0)
         return error_prefix(err, "%s", a->run->state.stage.path.ptr);
-    if (ledger_commit(a->ledger, &c->transaction, err) < 0)
+    if ((a->publisher && publisher_prepare(a->publisher, &c->transaction, err) < 0) ||
+        ledger_commit(a->ledger, &c->transaction, err) < 0)
         return error_code(err);
     buf_recycle(&c->transaction.changes, MIB);
 

@@ -16,7 +16,8 @@ struct job {
     bool to_stdout;
     bool is_conversion; /* One fixed name, which takes all of the input and leaves no state. */
     bool in_place;
-    const char *root; /* "" or ends in a slash. */
+    const char *root;          /* "" or ends in a slash. */
+    const char *absolute_root; /* Ends in a slash. */
     struct template name;
     char tag[JOB_TAG_LEN + 1];        /* Names this pipeline's folder in the root. */
     char ledger_tag[JOB_TAG_LEN + 1]; /* And that in --state, which several roots may share. */

@@ -159,6 +159,9 @@ static int describe_own_files(struct job *job, struct error *err)
         return error_code(err);
     if (s->move_input_to && add_absolute(job, s->move_input_to, &own->moved_inputs, err) < 0)
         return error_code(err);
+    buf_printf(&text, "%s%s", own->root, own->root[1] ? "/" : "");
+    job->absolute_root = arena_copy(&job->arena, buf_slice(&text)).ptr;
+    text.len = 0;
     template_pattern(&job->name, &text);
     own->pattern = arena_copy(&job->arena, buf_slice(&text)).ptr;
     own->is_one_file = job->is_conversion;

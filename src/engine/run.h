@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "config/settings.h"
+#include "sink/published.h"
 
 /* What another thread, or a signal handler, may use while the run goes on. */
 struct control {
@@ -14,6 +15,7 @@ struct control {
     atomic_bool roll;
     int wake_fd; /* An eventfd. Write to it after setting a flag. */
     struct reporter reporter;
+    struct file_listener listener;
 
     atomic_uint_fast64_t written; /* These three are this process's share, as of the last commit. */
     atomic_uint_fast64_t rejected;

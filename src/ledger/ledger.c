@@ -39,16 +39,45 @@ bool transaction_next(struct unpacker *cursor, struct change *ret)
     return !cursor->bad;
 }
 
+static int take_turn(struct ledger *ledger, struct error *err)
+{
+    pthread_mutex_lock(&ledger->lock);
+    if (ledger->failure.code < 0)
+        *err = ledger->failure;
+    return ledger->failure.code;
+}
+
+int ledger_load_from(struct ledger *ledger, enum entry_kind kind, uint64_t first, entry_visitor *visit, void *context,
+                     struct error *err)
+{
+    if (!ledger)
+        return 0;
+
+    int r = take_turn(ledger, err);
+    if (r == 0)
+        r = first > 0 && ledger->ops->load_from ? ledger->ops->load_from(ledger, kind, first, visit, context, err)
+                                                : ledger->ops->load(ledger, kind, visit, context, err);
+    pthread_mutex_unlock(&ledger->lock);
+    return r;
+}
+
 int ledger_load(struct ledger *ledger, enum entry_kind kind, entry_visitor *visit, void *context, struct error *err)
 {
-    return ledger ? ledger->ops->load(ledger, kind, visit, context, err) : 0;
+    return ledger_load_from(ledger, kind, 0, visit, context, err);
 }
 
 int ledger_commit(struct ledger *ledger, const struct transaction *t, struct error *err)
 {
     if (t->changes.failed || t->value.failed)
         return error_memory(err);
-    return ledger ? ledger->ops->commit(ledger, t, err) : 0;
+    if (!ledger)
+        return 0;
+
+    int r = take_turn(ledger, err);
+    if (r == 0 && (r = ledger->ops->commit(ledger, t, err)) < 0)
+        ledger->failure = *err;
+    pthread_mutex_unlock(&ledger->lock);
+    return r;
 }
 
 void ledger_close(struct ledger *ledger)

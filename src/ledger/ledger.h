@@ -7,8 +7,10 @@
  * L1. What load() yields is durable, even if the process that wrote it was killed before its sync.
  * L2. After a failed commit the outcome is unknown. Only close() is valid; open again to learn it.
  *
- * One thread uses a ledger at a time. */
+ * ledger_load(), ledger_load_from() and ledger_commit() take turns, so any thread may call them, but no visitor. */
 #pragma once
+
+#include <pthread.h>
 
 #include "base/error.h"
 #include "base/pack.h"
@@ -27,6 +29,10 @@ enum entry_kind {
     ENTRY_SEALED_PART = 8,
     ENTRY_REPLACED_NAME = 9,
     ENTRY_ARGUMENT = 10,
+    ENTRY_PUBLISHED_FILE = 11,
+    ENTRY_OWED_DELIVERY = 12,
+    ENTRY_OWED_COMMAND = 13,
+    ENTRY_HISTORY = 14,
     ENTRY_GROUP = 25,
     ENTRY_CALLER = 26,
     ENTRY_KIND_LAST = 28,
@@ -64,6 +70,8 @@ typedef int entry_visitor(void *context, uint64_t id, struct unpacker *value, st
 
 struct ledger {
     const struct ledger_ops *ops;
+    pthread_mutex_t lock; /* These two start as zeros. */
+    struct error failure; /* Of a commit. All later calls fail with it. */
 };
 
 struct ledger_ops {
@@ -72,10 +80,16 @@ struct ledger_ops {
     /* Durable when it returns. A ledger that is shared refuses with -ESTALE once another owner has taken over. */
     int (*commit)(struct ledger *ledger, const struct transaction *t, struct error *err);
     void (*close)(struct ledger *ledger);
+    /* May be NULL. Like load(), but passes over the ids below `first`. */
+    int (*load_from)(struct ledger *ledger, enum entry_kind kind, uint64_t first, entry_visitor *visit, void *context,
+                     struct error *err);
 };
 
 /* NULL is the ledger of a run that keeps no state: it is empty, and forgets. */
 int ledger_load(struct ledger *ledger, enum entry_kind kind, entry_visitor *visit, void *context, struct error *err);
+/* Need not visit the ids below `first`. */
+int ledger_load_from(struct ledger *ledger, enum entry_kind kind, uint64_t first, entry_visitor *visit, void *context,
+                     struct error *err);
 int ledger_commit(struct ledger *ledger, const struct transaction *t, struct error *err);
 void ledger_close(struct ledger *ledger);
 

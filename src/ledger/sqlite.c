@@ -89,16 +89,18 @@ static sqlite3_int64 hash_of(enum entry_kind kind, uint64_t id, struct slice val
     return (sqlite3_int64)hash;
 }
 
-static int load(struct ledger *ledger, enum entry_kind kind, entry_visitor *visit, void *context, struct error *err)
+static int load_from(struct ledger *ledger, enum entry_kind kind, uint64_t first, entry_visitor *visit, void *context,
+                     struct error *err)
 {
     struct sqlite_ledger *l = (struct sqlite_ledger *)ledger;
     CLEANUP(finalize_at) sqlite3_stmt *rows = NULL;
-    int result =
-        sqlite3_prepare_v2(l->db, "SELECT id, value, hash FROM entry WHERE kind = ? ORDER BY id", -1, &rows, NULL);
+    int result = sqlite3_prepare_v2(l->db, "SELECT id, value, hash FROM entry WHERE kind = ? AND id >= ? ORDER BY id",
+                                    -1, &rows, NULL);
 
     if (result != SQLITE_OK)
         return fail(l, result, "read", err);
     (void)sqlite3_bind_int(rows, 1, (int)kind);
+    (void)sqlite3_bind_int64(rows, 2, first > 0 ? (sqlite3_int64)first : INT64_MIN);
     while ((result = sqlite3_step(rows)) == SQLITE_ROW) {
         const uint64_t id = (uint64_t)sqlite3_column_int64(rows, 0);
         const char *bytes = sqlite3_column_blob(rows, 1);
@@ -112,6 +114,11 @@ static int load(struct ledger *ledger, enum entry_kind kind, entry_visitor *visi
             return r;
     }
     return result == SQLITE_DONE ? 0 : fail(l, result, "read", err);
+}
+
+static int load(struct ledger *ledger, enum entry_kind kind, entry_visitor *visit, void *context, struct error *err)
+{
+    return load_from(ledger, kind, 0, visit, context, err);
 }
 
 static int apply(struct sqlite_ledger *l, const struct change *change, struct error *err)
@@ -303,7 +310,8 @@ static int open_database(struct sqlite_ledger *l, int folder_fd, const char *fol
 
 int sqlite_ledger_open(int folder_fd, const char *folder_path, struct ledger **ret, struct error *err)
 {
-    static const struct ledger_ops ops = {.load = load, .commit = commit, .close = close_ledger};
+    static const struct ledger_ops ops = {
+        .load = load, .commit = commit, .close = close_ledger, .load_from = load_from};
     struct sqlite_ledger *l = calloc(1, sizeof(*l));
 
     if (!l)

@@ -65,8 +65,7 @@ static int store(struct pieces *p, struct part *part, struct slice bytes, struct
 
     if (bytes.len == 0)
         return 0;
-    part->stored += bytes.len;
-    part->proof = stage_proof(bytes);
+    part_note_stored(part, bytes);
     if (p->config.stage)
         return stage_write(p->config.stage, part->number, offset, bytes, err);
 
@@ -74,11 +73,11 @@ static int store(struct pieces *p, struct part *part, struct slice bytes, struct
     return r < 0 ? error_system(err, r, "cannot write to standard %s", part->is_rejects ? "error" : "output") : 0;
 }
 
-static int close_part(struct pieces *p, const struct part *part, struct error *err)
+static int close_part(struct pieces *p, struct part *part, struct error *err)
 {
     if (p->config.stage && part->stored == 0 && stage_write(p->config.stage, part->number, 0, SLICE(""), err) < 0)
         return error_code(err);
-    return p->config.stage ? stage_seal(p->config.stage, part->number, part->stored, err) : 0;
+    return p->config.stage ? stage_seal(p->config.stage, part->number, part->stored, &part->stamp, err) : 0;
 }
 
 static void compress_piece(struct task *task, unsigned thread)

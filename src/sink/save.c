@@ -58,14 +58,11 @@ static int write_out(struct sink *sink, unsigned thread, struct error *err)
 static int save_sealed(struct sink *sink, struct transaction *t, struct error *err)
 {
     for (const struct part *part = sink->sealed.first; part; part = part->next) {
-        struct sealed_part sealed = {.number = part->number,
-                                     .name = part->name,
-                                     .size = part->stored,
-                                     .proof = part->proof,
-                                     .records = part->records,
-                                     .is_rejects = part->is_rejects || sink->sets_aside};
-        const int r = part->grows ? 0 : publisher_add(sink->config.publisher, &sealed, t, err);
+        struct sealed_part sealed = sealed_part_of(part, part->grows ? SEALED_CLOSE : SEALED_WHOLE);
 
+        sealed.file.is_rejects |= sink->sets_aside;
+
+        const int r = part->grows && !part->is_visible ? 0 : publisher_add(sink->config.publisher, &sealed, t, err);
         if (r < 0)
             return r;
         if (part->in_ledger)
@@ -117,8 +114,9 @@ static int load_counters(void *context, uint64_t id, struct unpacker *value, str
     sink->next_number = unpack_number(value);
     spill->number = unpack_number(value);
     spill->length = unpack_number(value);
-    return spill->number > 0 && !value->bad ? stage_recover(sink->config.stage, spill->number, spill->length, 0, err)
-                                            : 0;
+    return spill->number > 0 && !value->bad
+               ? stage_recover(sink->config.stage, spill->number, &(struct staged_bytes){.length = spill->length}, err)
+               : 0;
 }
 
 static int load_part(void *context, uint64_t number, struct unpacker *value, struct error *err)
@@ -130,7 +128,9 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
     if (r < 0 || value->bad)
         return r;
     sink->tails.spill.live += part->tail.spilled;
-    return part->stored > 0 ? stage_recover(sink->config.stage, number, part->stored, part->proof, err) : 0;
+
+    const struct staged_bytes bytes = {part->stored, part->proof, part->checksum};
+    return part->stored > 0 ? stage_recover(sink->config.stage, number, &bytes, err) : 0;
 }
 
 int sink_load(struct sink *sink, struct ledger *ledger, struct error *err)
