@@ -73,6 +73,8 @@ set_target_properties(tailrace_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVE
 add_executable(tailrace ${cli_sources})
 target_link_libraries(tailrace PRIVATE tailrace_static)
 
+include(cmake/install.cmake)
+
 if(TAILRACE_FUZZ)
   add_executable(fuzz tests/fuzz/fuzz.c)
   target_link_libraries(fuzz PRIVATE tailrace_static)

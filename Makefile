@@ -2,6 +2,7 @@
 
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 VENV := build/venv
 MAKEFLAGS += --no-print-directory
 
@@ -23,11 +24,18 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) --pa
 unit-tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: all test test-build test-interop test-sanitizers test-asan test-tsan test-arm64 fuzz demo bench lint format clean
+.PHONY: install uninstall
 .NOTPARALLEL:
 
 all:
 	$(NEED) $(BUILD_PACKAGES)
 	$(call compile,build)
+
+# Under sudo the checkout's owner builds, so that root leaves no files in build/.
+install uninstall:
+	$(NEED) $(BUILD_PACKAGES)
+	$(if $(SUDO_USER),sudo -u '#$(shell stat -c %u .)') $(MAKE) all
+	DESTDIR="$(DESTDIR)" scripts/install.sh $@ build "$(PREFIX:~/%=$(HOME)/%)"
 
 test-build:
 	$(NEED) $(TEST_PACKAGES)

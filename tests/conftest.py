@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.command import REPOSITORY, Tailrace  # noqa: E402
+from support.installed import Installed  # noqa: E402
 
 
 @pytest.fixture
@@ -24,3 +25,9 @@ def samples():
     if not folder.is_dir():
         pytest.skip(f"there are no samples in {folder}; TAILRACE_SAMPLES names another folder")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The build, installed in a temporary prefix. `installed.program("examples/source.c")` builds against it."""
+    return Installed(tmp_path_factory.mktemp("installed"))
