@@ -42,6 +42,13 @@ def test_verbose_gives_one_receipt_for_each_input(tailrace):
     ]
 
 
+def test_verbose_tells_of_each_published_file(tailrace):
+    write("in.log", "a\nb\nc\n")
+    said = events(tailrace.run("in.log -o out/{id}.log --roll-count 2 -v --log-format json").stderr)
+    files = [(each["path"], each["records"], each["bytes"]) for each in said if each["event"] == "published"]
+    assert [(os.path.relpath(path), *rest) for path, *rest in files] == [("out/0.log", 2, 4), ("out/1.log", 1, 2)]
+
+
 def test_json_logs_end_in_a_summary(tailrace):
     write("in.jsonl", MIXED)
     write("pipeline.yaml", "input: in.jsonl\noutput: out/{id}.csv\nlog-format: json\n")

@@ -27,6 +27,8 @@ static void prepare_process(void)
     sigaction(SIGTERM, &forward, NULL);
     sigaction(SIGINT, &forward_once, NULL);
     (void)signal(SIGXFSZ, SIG_IGN);
+    /* If this were ignored, as a parent may have left it, --exec could not learn how its command had ended. */
+    (void)signal(SIGCHLD, SIG_DFL);
 #ifdef M_MMAP_THRESHOLD
     /* Left to itself, glibc raises this threshold, and each thread then keeps the memory of its largest record. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);

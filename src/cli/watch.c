@@ -118,7 +118,7 @@ void watch_begin(tailrace_pipeline *pipeline, tailrace_config *config)
     watch.shows_progress = !is_switched_on(config, "quiet") && !says_json() && progress_has_terminal(config);
     tailrace_pipeline_on_notice(pipeline, on_notice, NULL);
     if (is_switched_on(config, "verbose"))
-        (void)on_file;
+        tailrace_pipeline_on_file(pipeline, on_file, NULL);
     if (watch.shows_progress)
         start_thread();
 }
