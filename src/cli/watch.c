@@ -9,7 +9,7 @@
 
 #define REDRAW_SECONDS 0.25
 #define REPEATS_SECONDS 60.0
-/* With very many inputs the backlog takes a while to add up. That gets at most this share of a core. */
+/* With very many inputs the lag takes a while to add up. That gets at most this share of a core. */
 #define REDRAW_SHARE 200
 
 static struct {

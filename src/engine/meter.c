@@ -15,29 +15,29 @@ void meter_done(struct meter *m)
     pthread_mutex_destroy(&m->lock);
 }
 
-static struct backlog backlog_locked(const struct meter *m)
+static struct lag lag_locked(const struct meter *m)
 {
-    struct backlog backlog = m->left;
+    struct lag lag = m->left;
 
     if (m->source && m->source->ops->measure) {
-        m->source->ops->measure(m->source, &backlog);
-        backlog.lost += m->left.lost;
+        m->source->ops->measure(m->source, &lag);
+        lag.lost += m->left.lost;
     }
-    return backlog;
+    return lag;
 }
 
-struct backlog meter_backlog(struct meter *m)
+struct lag meter_lag(struct meter *m)
 {
     pthread_mutex_lock(&m->lock);
-    const struct backlog backlog = backlog_locked(m);
+    const struct lag lag = lag_locked(m);
     pthread_mutex_unlock(&m->lock);
-    return backlog;
+    return lag;
 }
 
 void meter_attach(struct meter *m, struct source *source)
 {
     pthread_mutex_lock(&m->lock);
-    m->left = backlog_locked(m);
+    m->left = lag_locked(m);
     m->left.pinned = 0;
     m->source = source;
     pthread_mutex_unlock(&m->lock);

@@ -1,5 +1,5 @@
 /* How a run is going, for progress and metrics. The run notes it once for each block and each commit, and any thread
- * may read it. The backlog is worked out only when someone asks.
+ * may read it. What is unread is worked out only when someone asks.
  *
  *   meter_init -> (meter_attach -> meter_note_* -> meter_attach(NULL))* -> meter_done */
 #pragma once
@@ -28,7 +28,7 @@ struct meter {
 
     pthread_mutex_t lock; /* For the rest. */
     struct source *source;
-    struct backlog left; /* By earlier sources. */
+    struct lag left; /* By earlier sources. */
 };
 
 void meter_init(struct meter *m);
@@ -42,7 +42,7 @@ void meter_note_landed(struct meter *m, const struct block *block);
 void meter_note_gathered(struct meter *m, int64_t oldest_staying);
 void meter_note_committed(struct meter *m, int64_t took_ms);
 
-struct backlog meter_backlog(struct meter *m);
+struct lag meter_lag(struct meter *m);
 int64_t meter_unpublished_ms(const struct meter *m);
 /* Why records are not landing, or NULL. */
 const char *meter_trouble(const struct meter *m);

@@ -13,7 +13,7 @@ static void add_seconds(struct buf *out, const char *name, uint64_t ms)
 void metrics_add_page(struct control *control, struct buf *out)
 {
     struct meter *meter = &control->meter;
-    const struct backlog backlog = meter_backlog(meter);
+    const struct lag lag = meter_lag(meter);
     const struct {
         const char *name;
         uint64_t value;
@@ -25,13 +25,13 @@ void metrics_add_page(struct control *control, struct buf *out)
         {"read_bytes_total", meter->bytes_read, "Bytes read, as they are stored."},
         {"written_bytes_total", meter->bytes_written, "Bytes of records written, before compression."},
         {"rejected_bytes_total", meter->bytes_rejected, "Bytes written to the rejects."},
-        {"lost_bytes_total", backlog.lost, "Bytes of input known to have been destroyed unread."},
+        {"lost_bytes_total", lag.lost, "Bytes of input known to have been destroyed unread."},
         {"published_files_total", control->published, "Output files published."},
         {"opened_files_total", control->opened, "Output files opened."},
         {"write_errors_total", control->write_errors, "Failures to write the output."},
         {"dropped_records_total", control->dropped, "Records dropped by --on-write-error drop."},
-        {"unread_bytes", backlog.unread, "Bytes of input files that have not been read."},
-        {"pinned_bytes", backlog.pinned, "Bytes of deleted input files that are still held open."},
+        {"unread_bytes", lag.unread, "Bytes of input files that have not been read."},
+        {"pinned_bytes", lag.pinned, "Bytes of deleted input files that are still held open."},
         {"healthy", meter_trouble(meter) == NULL, "1 unless the run is paused or a commit is stuck."},
     };
 

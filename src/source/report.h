@@ -4,7 +4,7 @@
 #include "base/util.h"
 
 /* In bytes as they are stored. */
-struct backlog {
+struct lag {
     uint64_t unread;
     uint64_t lost;   /* They were destroyed unread. It is a lower bound. */
     uint64_t pinned; /* Of deleted files that are held open, and so still take room on their disk. */
@@ -42,7 +42,7 @@ enum input_state {
     INPUT_SKIPPED,
 };
 
-/* It lives until the onlooker returns. */
+/* It lives until the onlooker returns, but its tally until the source is closed. */
 struct input_report {
     const char *shown;
     const char *path; /* Absolute. */
@@ -62,5 +62,5 @@ struct onlooker {
     void *context;
     bool is_running; /* Another process is working on this pipeline. */
     bool looks_back; /* At a pipeline that has run: INPUTs may be gone, and the failures are those that it met. */
-    struct backlog backlog; /* Set by resume(). */
+    struct lag lag;  /* Set by resume(). */
 };

@@ -56,9 +56,9 @@ void condition_note_gone(struct condition *c, const struct file *file)
     c->has_news = true;
 }
 
-static struct backlog measure(const struct file_source *s)
+static struct lag measure(const struct file_source *s)
 {
-    struct backlog backlog = {.lost = s->condition.lost};
+    struct lag lag = {.lost = s->condition.lost};
 
     FOR_EACH_FILE (file, &s->catalog) {
         struct file_facts facts = file->facts;
@@ -67,13 +67,13 @@ static struct backlog measure(const struct file_source *s)
             continue;
         if (file->fd >= 0 && (file->queued || file->missing) && fs_stat(file->fd, "", 0, &facts) == 0 &&
             facts.links == 0)
-            backlog.pinned += facts.size;
-        backlog.unread += file_unread(file, facts.size);
+            lag.pinned += facts.size;
+        lag.unread += file_unread(file, facts.size);
     }
-    return backlog;
+    return lag;
 }
 
-void condition_measure(struct source *source, struct backlog *ret)
+void condition_measure(struct source *source, struct lag *ret)
 {
     struct file_source *s = (struct file_source *)source;
 

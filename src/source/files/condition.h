@@ -42,4 +42,4 @@ void condition_note_gone(struct condition *c, const struct file *file);
 /* How many of its stored bytes have not landed. Of a packed file that another process has begun, that is all. */
 uint64_t file_unread(const struct file *file, uint64_t size);
 /* The source's measure(), which takes the lock. */
-void condition_measure(struct source *source, struct backlog *ret);
+void condition_measure(struct source *source, struct lag *ret);

@@ -168,8 +168,8 @@ void explain_inputs(struct file_source *s)
 
     if (!onlooker)
         return;
-    onlooker->backlog.lost = s->condition.lost_before;
-    onlooker->backlog.pinned = onlooker->is_running ? condition_unpack(&s->condition).pinned : 0;
+    onlooker->lag.lost = s->condition.lost_before;
+    onlooker->lag.pinned = onlooker->is_running ? condition_unpack(&s->condition).pinned : 0;
     FOR_EACH_FILE (file, &s->catalog) {
         struct input_report report = {
             .shown = file_shown(file),
@@ -182,7 +182,7 @@ void explain_inputs(struct file_source *s)
         };
 
         judge(&x, file, &report);
-        onlooker->backlog.unread += !file->missing || onlooker->backlog.pinned > 0 ? report.unread : 0;
+        onlooker->lag.unread += !file->missing || onlooker->lag.pinned > 0 ? report.unread : 0;
         onlooker->see(onlooker->context, &report);
     }
     FOR_EACH_SIGHTING (each, &s->first_listing) {
