@@ -1,5 +1,6 @@
 #include "api/handles.h"
 #include "config/spell.h"
+#include "engine/inspect/inspect.h"
 
 const char *tailrace_version(void)
 {
@@ -60,6 +61,27 @@ const char *tailrace_config_get(tailrace_config *config, const char *name)
 tailrace_status tailrace_config_load(tailrace_config *config, const char *path)
 {
     return status_of_result(settings_load(&config->settings, path, &config->error), &config->error);
+}
+
+tailrace_status tailrace_ask(tailrace_config *config, tailrace_question question, int as_json, char **ret_answer)
+{
+    static int (*const answers[])(const struct settings *, struct sheet *, struct error *) = {
+        [TAILRACE_CHECK] = inspect_check,
+        [TAILRACE_STATUS] = inspect_status,
+        [TAILRACE_VERIFY] = inspect_verify,
+        [TAILRACE_FORGET] = inspect_forget,
+    };
+    struct error *err = &config->error;
+    struct sheet sheet;
+
+    sheet_open(&sheet, as_json);
+
+    int r = (size_t)question < COUNT_OF(answers) ? answers[question](&config->settings, &sheet, err)
+                                                 : error_usage(err, "there is no such question");
+    *ret_answer = sheet_close(&sheet, r < 0);
+    if (r == 0 && !*ret_answer)
+        r = error_memory(err);
+    return status_of_result(r, err);
 }
 
 const char *tailrace_config_error(const tailrace_config *config)

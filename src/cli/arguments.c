@@ -9,6 +9,7 @@ struct arguments {
     tailrace_config *config;
     const char *pipeline_file;
     bool wants_help;
+    struct question_arguments *question; /* NULL for a run. */
 };
 
 static bool find_option(const char *name, char letter, tailrace_option *ret)
@@ -42,6 +43,18 @@ static tailrace_status read_flag(struct arguments *a, const char *name, const ch
     if (strcmp(name, "help") == 0) {
         a->wants_help = true;
         return TAILRACE_OK;
+    }
+    if (strcmp(name, "json") == 0 && a->question && !attached) {
+        a->question->wants_json = true;
+        return TAILRACE_OK;
+    }
+    if (strcmp(name, "json") == 0 && !a->question) {
+        say("--json is for check, status and verify; a run takes --format jsonl, or --log-format json");
+        return TAILRACE_USAGE;
+    }
+    if (strcmp(name, "config") == 0 && a->question && a->question->names_folder) {
+        say("--config is for run and check; name the output's folder instead");
+        return TAILRACE_USAGE;
     }
     if (strcmp(name, "config") == 0) {
         const bool repeated = a->pipeline_file != NULL;
@@ -80,9 +93,14 @@ static tailrace_status read_short_flag(struct arguments *a, const char *word)
     return TAILRACE_USAGE;
 }
 
-tailrace_status read_arguments(char **words, tailrace_config *config, bool *ret_wants_help)
+static const char *option_for_path(const struct arguments *a)
 {
-    struct arguments a = {.next = words, .config = config};
+    return a->question && a->question->names_folder && !tailrace_config_get(a->config, "output") ? "output" : "input";
+}
+
+static tailrace_status read_all(struct arguments a, bool *ret_wants_help)
+{
+    tailrace_config *config = a.config;
     tailrace_status status = TAILRACE_OK;
     bool only_inputs = false;
 
@@ -90,7 +108,7 @@ tailrace_status read_arguments(char **words, tailrace_config *config, bool *ret_
         const char *word = *a.next++;
 
         if (only_inputs || word[0] != '-' || word[1] == '\0')
-            status = checked(&a, tailrace_config_set(config, "input", word));
+            status = checked(&a, tailrace_config_set(config, option_for_path(&a), word));
         else if (strcmp(word, "--") == 0)
             only_inputs = true;
         else
@@ -100,4 +118,14 @@ tailrace_status read_arguments(char **words, tailrace_config *config, bool *ret_
     if (status == TAILRACE_OK && a.pipeline_file && !a.wants_help)
         status = checked(&a, tailrace_config_load(config, a.pipeline_file));
     return status;
+}
+
+tailrace_status read_arguments(char **words, tailrace_config *config, bool *ret_wants_help)
+{
+    return read_all((struct arguments){.next = words, .config = config}, ret_wants_help);
+}
+
+tailrace_status read_question(char **words, tailrace_config *config, struct question_arguments *question)
+{
+    return read_all((struct arguments){.next = words, .config = config, .question = question}, &question->wants_help);
 }

@@ -12,6 +12,7 @@ struct command {
     int (*run)(char **words); /* Gets the words after its name, which end in NULL. Returns the exit status. */
 };
 
+extern const struct command command_check, command_forget, command_status, command_verify;
 extern const struct command command_run;
 
 /* `commands` ends in NULL. */
@@ -20,3 +21,12 @@ void print_command_help(const struct command *command);
 
 /* Fills the config from the words after the command's name. Says what is wrong, if anything is. */
 tailrace_status read_arguments(char **words, tailrace_config *config, bool *ret_wants_help);
+
+struct question_arguments {
+    bool names_folder; /* Set by the caller: the first path is the output's folder. */
+    bool wants_json;
+    bool wants_help;
+};
+
+/* The same for a command that also takes --json. */
+tailrace_status read_question(char **words, tailrace_config *config, struct question_arguments *question);

@@ -75,7 +75,15 @@ static int try_lock(struct locked_folder *f, int base_fd, const char *parent)
     int r = f->lock_fd < 0 ? f->lock_fd : fs_lock(f->lock_fd);
     if (r == 0 && (r = fs_stat(f->fd, "", 0, &locked)) == 0 && (r = fs_stat(f->parent_fd, f->tag, 0, &named)) == 0)
         r = same_file(&locked, &named) ? delete_removed(f) : -ENOENT;
+    if (r == 0)
+        fs_mark(f->lock_fd);
     return r;
+}
+
+static int in_use(const char *path, struct error *err)
+{
+    return error_set(err, -EBUSY, "another tailrace is writing this output, and holds %s; wait for it, or stop it",
+                     path);
 }
 
 static int lock_folder(struct locked_folder *f, int base_fd, const char *base_path, const char *parent,
@@ -95,8 +103,7 @@ static int lock_folder(struct locked_folder *f, int base_fd, const char *base_pa
         return 0;
     folder_close(f);
     if (r == -EWOULDBLOCK)
-        return error_set(err, -EBUSY, "another tailrace is writing this output, and holds %s; wait for it, or stop it",
-                         f->path.ptr);
+        return in_use(f->path.ptr, err);
     return error_system(err, r, "cannot make %s", f->path.ptr);
 }
 
@@ -113,28 +120,40 @@ int state_lock(struct state *state, struct error *err)
     return r == 0 && job->settings->state ? lock_folder(&state->apart, AT_FDCWD, "", job->settings->state, err) : r;
 }
 
-bool state_has_neighbours(const struct state *state)
+static bool has_other_tags(int parent_fd, const char *tag)
 {
     AUTO_BUF names = {0};
 
-    (void)fs_list(state->stage.parent_fd, &names);
+    (void)fs_list(parent_fd, &names);
     FOR_EACH_NAME (name, &names) {
-        if (strlen(name) == JOB_TAG_LEN && strcmp(name, state->stage.tag) != 0)
+        if (strlen(name) == JOB_TAG_LEN && strcmp(name, tag) != 0)
             return true;
     }
     return false;
 }
 
-int state_find_witness(struct state *state, struct error *err)
+bool state_has_neighbours(const struct state *state)
+{
+    return has_other_tags(state->stage.parent_fd, state->stage.tag);
+}
+
+static int read_witness(int stage_fd, uint64_t *ret)
 {
     AUTO_BUF names = {0};
-    const int r = fs_list(state->stage.fd, &names);
+    const int r = fs_list(stage_fd, &names);
 
-    state->witnessed = 0;
+    *ret = 0;
     FOR_EACH_NAME (name, &names) {
         if (slice_starts_with(slice_of(name), SLICE(WITNESS_PREFIX)))
-            state->witnessed = strtoull(name + strlen(WITNESS_PREFIX), NULL, 10);
+            *ret = strtoull(name + strlen(WITNESS_PREFIX), NULL, 10);
     }
+    return r;
+}
+
+int state_find_witness(struct state *state, struct error *err)
+{
+    const int r = read_witness(state->stage.fd, &state->witnessed);
+
     return r < 0 ? error_system(err, r, "cannot list %s", state->stage.path.ptr) : 0;
 }
 
@@ -190,14 +209,71 @@ int state_remove(struct state *state, struct error *err)
     return r;
 }
 
-int state_explain_damage(const struct state *state, struct error *err)
+int state_explain_damage_in(const char *stage_path, const char *apart, struct error *err)
 {
     const struct error cause = *err;
-    const bool apart = state->job->settings->state != NULL;
 
     return error_set(err, cause.code,
                      "the state is damaged: %s. Restore %s%s%s from a backup, or remove %s to start afresh, "
                      "which lands all of the input again",
-                     cause.message, state->stage.path.ptr, apart ? " and " : "", apart ? state->apart.path.ptr : "",
-                     apart ? "them" : "it");
+                     cause.message, stage_path, apart ? " and " : "", apart ? apart : "", apart ? "them" : "it");
+}
+
+int state_explain_damage(const struct state *state, struct error *err)
+{
+    return state_explain_damage_in(state->stage.path.ptr, state->job->settings->state ? state->apart.path.ptr : NULL,
+                                   err);
+}
+
+void state_add_paths(const struct job *job, struct buf *stage, struct buf *ledger_folder)
+{
+    buf_printf(stage, "%s" STATE_FOLDER "/%s", job->location.local_root, job->tag);
+    if (job->settings->state)
+        buf_printf(ledger_folder, "%s/%s", job->settings->state, job->ledger_tag);
+    else
+        buf_add(ledger_folder, buf_slice(stage));
+}
+
+bool state_has_other_templates(const struct job *job)
+{
+    AUTO_BUF path = {0};
+
+    buf_printf(&path, "%s" STATE_FOLDER, job->location.local_root);
+
+    AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, buf_text(&path));
+    return fd >= 0 && has_other_tags(fd, job->tag);
+}
+
+static int open_lock(const char *stage_path, int flags)
+{
+    AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, stage_path);
+
+    return fd < 0 ? fd : fs_open(fd, LOCK_NAME, flags | O_NOFOLLOW);
+}
+
+bool state_is_in_use(const char *stage_path)
+{
+    AUTO_CLOSE int fd = open_lock(stage_path, O_RDONLY);
+
+    return fd >= 0 && fs_is_marked(fd);
+}
+
+uint64_t state_peek_witness(const char *stage_path)
+{
+    AUTO_CLOSE int fd = fs_open_folder(AT_FDCWD, stage_path);
+    uint64_t commit = 0;
+
+    if (fd >= 0)
+        (void)read_witness(fd, &commit);
+    return commit;
+}
+
+int state_lock_stage(const char *stage_path, struct error *err)
+{
+    AUTO_CLOSE int fd = open_lock(stage_path, O_RDWR | O_CREAT);
+    const int r = fd < 0 ? fd : fs_lock(fd);
+
+    if (r == -EWOULDBLOCK)
+        return in_use(stage_path, err);
+    return r < 0 ? error_system(err, r, "cannot lock %s", stage_path) : take_fd(&fd);
 }

@@ -47,3 +47,14 @@ int state_witness(struct state *state, uint64_t commit, struct error *err);
 int state_remove(struct state *state, struct error *err);
 /* Adds the remedy to a message about damage. */
 int state_explain_damage(const struct state *state, struct error *err);
+
+/* For those who look at a pipeline from outside. All but the last take no lock, and write nothing. */
+void state_add_paths(const struct job *job, struct buf *stage, struct buf *ledger_folder);
+bool state_has_other_templates(const struct job *job);
+bool state_is_in_use(const char *stage_path);
+/* Returns 0 if there is none, or it cannot be read. */
+uint64_t state_peek_witness(const char *stage_path);
+/* `apart` is the ledger's folder under --state, or NULL. */
+int state_explain_damage_in(const char *stage_path, const char *apart, struct error *err);
+/* Keeps runs out until the descriptor that it returns is closed. */
+int state_lock_stage(const char *stage_path, struct error *err);

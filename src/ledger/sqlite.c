@@ -6,6 +6,7 @@
 #include "base/fs.h"
 #include "base/hash.h"
 #include "ledger/ledger.h"
+#include "ledger/sqlite_copy.h"
 
 #define UNFINISHED_NAME SQLITE_LEDGER_NAME "-new"
 /* SQLite maps the index of its log in regions of this size. The first serves 4,062 pages. */
@@ -308,20 +309,46 @@ static int open_database(struct sqlite_ledger *l, int folder_fd, const char *fol
     return r < 0 ? error_system(err, r, "cannot sync %s", folder_path) : 0;
 }
 
-int sqlite_ledger_open(int folder_fd, const char *folder_path, struct ledger **ret, struct error *err)
+static struct sqlite_ledger *ledger_new(void)
 {
     static const struct ledger_ops ops = {
         .load = load, .commit = commit, .close = close_ledger, .load_from = load_from};
     struct sqlite_ledger *l = calloc(1, sizeof(*l));
 
+    if (l)
+        l->base.ops = &ops;
+    return l;
+}
+
+int sqlite_ledger_open(int folder_fd, const char *folder_path, struct ledger **ret, struct error *err)
+{
+    struct sqlite_ledger *l = ledger_new();
+
     if (!l)
         return error_memory(err);
-    l->base.ops = &ops;
 
     const int r = open_database(l, folder_fd, folder_path, err);
     if (r < 0)
         close_ledger(&l->base);
     else
         *ret = &l->base;
+    return r;
+}
+
+int sqlite_ledger_view(const char *folder_path, struct ledger **ret, struct error *err)
+{
+    struct sqlite_ledger *l = ledger_new();
+
+    if (!l)
+        return error_memory(err);
+    buf_printf(&l->path, "%s/" SQLITE_LEDGER_NAME, folder_path);
+
+    int r = *buf_text(&l->path) ? sqlite_copy(l->path.ptr, &l->db, err) : error_memory(err);
+    if (r > 0 && check_version(l, err) < 0)
+        r = error_code(err);
+    if (r > 0)
+        *ret = &l->base;
+    else
+        close_ledger(&l->base);
     return r;
 }

@@ -112,6 +112,7 @@ static void add_for_people(struct sheet *s, const char *key, struct slice text, 
 
 void sheet_slice(struct sheet *s, const char *key, struct slice text)
 {
+    s->has_values = true;
     if (!s->as_json) {
         add_for_people(s, key, text, false);
         return;
@@ -248,12 +249,17 @@ void sheet_list(struct sheet *s, const char *key)
         add_json_key(s, key, "[");
 }
 
+void sheet_gap(struct sheet *s)
+{
+    if (!s->as_json && s->text.len > 0)
+        buf_add_char(&s->text, '\n');
+}
+
 void sheet_item(struct sheet *s)
 {
+    sheet_gap(s);
     if (s->as_json)
         add_json_key(s, NULL, "{");
-    else if (s->text.len > 0)
-        buf_add_char(&s->text, '\n');
 }
 
 void sheet_end_item(struct sheet *s)
@@ -272,8 +278,13 @@ void sheet_open(struct sheet *s, bool as_json)
     sheet_item(s);
 }
 
-void sheet_close(struct sheet *s)
+char *sheet_close(struct sheet *s, bool has_failed)
 {
     end_json(s, "}\n");
     buf_done(&s->cells);
+    (void)buf_reserve(&s->text, 1);
+    (void)buf_text(&s->text);
+    if (s->text.failed || (has_failed && !s->has_values))
+        buf_done(&s->text);
+    return s->text.ptr;
 }

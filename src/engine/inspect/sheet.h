@@ -18,6 +18,7 @@ struct sheet {
     struct buf text;
 
     bool needs_comma;
+    bool has_values;
     const char *title; /* Of the table that is open, or NULL. */
     size_t rows;
     size_t columns;
@@ -30,8 +31,11 @@ struct sheet {
 };
 
 void sheet_open(struct sheet *s, bool as_json);
-/* Leaves only `text` to be freed. */
-void sheet_close(struct sheet *s);
+/* Returns the text, for free(). That is NULL if memory has run out, or if the question failed before it had any value.
+ */
+char *sheet_close(struct sheet *s, bool has_failed);
+/* Sets the next values apart, for people. */
+void sheet_gap(struct sheet *s);
 
 /* NULL is null, which people are not shown. */
 void sheet_text(struct sheet *s, const char *key, const char *text);

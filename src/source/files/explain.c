@@ -17,6 +17,11 @@ struct examination {
     struct error problem;
 };
 
+bool is_file_source(const struct source *source)
+{
+    return source->ops->measure == condition_measure;
+}
+
 void explain_skipped(const struct source_config *config, const char *shown, const char *path, const char *why)
 {
     const struct onlooker *onlooker = config->onlooker;

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "source/files/name_filter.h"
+#include "source/source.h"
 
 struct file_source;
+
+bool is_file_source(const struct source *source);
 
 void explain_skipped(const struct source_config *config, const char *shown, const char *path, const char *why);
 /* For the names of a folder that a walk never looks at. */
