@@ -95,7 +95,7 @@ TAILRACE_API const char *tailrace_pipeline_error(const tailrace_pipeline *pipeli
 
 /* The rest may be called from any thread, and from a signal handler. */
 
-/* Commits and returns soon. If the input is a pipe, everything is published too. */
+/* Commits and returns soon. If the input is a pipe, everything is published too. A sink ends by its close. */
 TAILRACE_API void tailrace_pipeline_stop(tailrace_pipeline *pipeline);
 /* Ends and publishes the open files, if their names can change. */
 TAILRACE_API void tailrace_pipeline_roll(tailrace_pipeline *pipeline);

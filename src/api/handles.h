@@ -1,13 +1,32 @@
 /* What the public API's files share. */
 #pragma once
 
-#include "config/settings.h"
+#include <pthread.h>
+
+#include "engine/run.h"
 #include "tailrace.h"
 
 struct tailrace_config {
     struct settings settings;
     struct error error;
 };
+
+struct tailrace_pipeline {
+    const tailrace_config *config;
+    struct control control;
+    pthread_mutex_t notice_lock;
+    tailrace_notice_handler *handler;
+    void *context;
+    tailrace_file_handler *file_handler;
+    void *file_context;
+    struct error error;         /* Of the run. */
+    char refusal[MESSAGE_MAX];  /* Of a call to its sink. */
+    const char *_Atomic reason; /* One of those. */
+    atomic_bool has_sink;
+};
+
+/* Runs it, whether or not its input is a sink. */
+tailrace_status pipeline_run(tailrace_pipeline *pipeline);
 
 static inline tailrace_status status_of_result(int result, const struct error *err)
 {

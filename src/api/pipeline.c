@@ -6,17 +6,6 @@
 #include "base/fs.h"
 #include "engine/run.h"
 
-struct tailrace_pipeline {
-    const tailrace_config *config;
-    struct control control;
-    pthread_mutex_t notice_lock;
-    tailrace_notice_handler *handler;
-    void *context;
-    tailrace_file_handler *file_handler;
-    void *file_context;
-    struct error error;
-};
-
 static void deliver_notice(void *context, const char *notice)
 {
     tailrace_pipeline *pipeline = context;
@@ -46,6 +35,7 @@ tailrace_pipeline *tailrace_pipeline_new(const tailrace_config *config)
     if (!pipeline)
         return NULL;
     pipeline->config = config;
+    pipeline->reason = pipeline->error.message;
     pipeline->control.reporter = (struct reporter){deliver_notice, pipeline};
     pipeline->control.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_mutex_init(&pipeline->notice_lock, NULL);
@@ -77,7 +67,7 @@ void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handle
     pipeline->control.listener = (struct file_listener){handler ? deliver_file : NULL, pipeline};
 }
 
-tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
+tailrace_status pipeline_run(tailrace_pipeline *pipeline)
 {
     struct control *control = &pipeline->control;
     struct error *err = &pipeline->error;
@@ -100,13 +90,22 @@ tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
     return status_of_result(result, err);
 }
 
+tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
+{
+    pipeline->reason =
+        pipeline->has_sink ? "this pipeline has an open sink; close that first" : pipeline->error.message;
+    return pipeline->has_sink ? TAILRACE_USAGE : pipeline_run(pipeline);
+}
+
 const char *tailrace_pipeline_error(const tailrace_pipeline *pipeline)
 {
-    return pipeline->error.message;
+    return pipeline->reason;
 }
 
 void tailrace_pipeline_stop(tailrace_pipeline *pipeline)
 {
+    if (pipeline->has_sink)
+        return;
     pipeline->control.stop = true;
     control_wake(&pipeline->control);
 }

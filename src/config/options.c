@@ -179,7 +179,7 @@ static const struct option_row options[] = {
     {OPTION("commit-interval", commit_interval, OPTION_DURATION, "TIME"), .section = "Resources", .preset = "1s",
      .help = "How often progress is made durable and finished files are published."},
     {OPTION("commit-on-mark", commit_on_mark, OPTION_SWITCH, NULL),
-     .help = "Also commit at each marker, so that a file that grows in place shows whole windows at once."},
+     .help = "Also commit at each marker, so that a file that grows in place shows each window without delay."},
     {OPTION("on-write-error", on_write_error, OPTION_CHOICE, "wait|fail|drop"),
      .help = "Wait and try again, stop, or drop and count what cannot be written. By default endless input waits for a "
              "full disk, and all else fails."},

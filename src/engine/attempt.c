@@ -138,6 +138,11 @@ static int open_sink(struct attempt *a, struct error *err)
         .store = a->store,
         .root = job->root,
         .rolling = job->rolling,
+        .roll_on = job->roll_on,
+        .group_size = job->settings->group_size,
+        .shards = job->settings->shards,
+        .is_named_by_first = job->settings->name_from == NAME_FROM_FIRST,
+        .opened = &a->control->opened,
         .rejects_rolling = job->rejects_rolling,
         .rejects_end_with_input = job->settings->watch,
         .rejects_tag = job->tag,
@@ -180,9 +185,9 @@ static enum reread reread_for(const struct attempt *a)
     if (job->is_conversion)
         return a->progress.phase == PHASE_IDLE ? REREAD_NEVER : REREAD_REFUSE;
     if (job->if_exists != IF_EXISTS_OVERWRITE || !job->names_recur || a->progress.phase != PHASE_IDLE ||
-        job->in_place || a->source->is_stream)
+        job->in_place || a->source->is_stream || (job->name.uses & USES(PLACE_GROUP)))
         return REREAD_NEVER;
-    return job_has_file_per_input(job) ? REREAD_CHANGED : REREAD_ALL;
+    return job->name.uses & USES_SOURCE ? REREAD_CHANGED : REREAD_ALL;
 }
 
 static int resume_source(struct attempt *a, struct error *err)
@@ -193,7 +198,8 @@ static int resume_source(struct attempt *a, struct error *err)
         .stage_fd = state->stage.fd,
         .stage_path = state->stage.path.ptr,
         .is_first_run = a->progress.commit == 0 || (a->job->is_conversion && a->progress.phase == PHASE_IDLE),
-        .replaces_output = a->job->if_exists == IF_EXISTS_OVERWRITE && a->job->names_recur,
+        .replaces_output =
+            a->job->if_exists == IF_EXISTS_OVERWRITE && a->job->names_recur && !(a->job->name.uses & USES(PLACE_GROUP)),
         .reread = reread_for(a),
         .output_uses = a->job->name.uses,
     };
@@ -223,10 +229,21 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
     return commit_now(&a->commit, 0, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
 }
 
-/* Opens the one file that a run without records leaves, if it is asked for. */
+static bool owes_empty_files(const struct attempt *a)
+{
+    const struct settings *s = a->job->settings;
+
+    if (a->progress.phase == PHASE_FINISHED)
+        return false;
+    if (s->shards > 0)
+        return s->write_empty || a->progress.written > 0 || !sink_has_named_a_file(a->sink);
+    return s->write_empty && a->progress.written == 0;
+}
+
+/* Opens the one file that a run without records leaves if it is asked for, or the shards that have had none. */
 static int begin_empty_file(struct attempt *a, struct error *err)
 {
-    if (!a->job->settings->write_empty || a->progress.written > 0 || a->progress.phase == PHASE_FINISHED)
+    if (!owes_empty_files(a))
         return 0;
 
     struct shape *shape = shape_for(&a->shapes, &(struct input){0});

@@ -80,6 +80,11 @@ static int hold_incoming(struct feed *feed, struct error *err)
                        &feed->sample, err);
 }
 
+static bool block_ends_sample(const struct load *load)
+{
+    return load->block.mark == MARK_COMMIT || (load->block.mark == MARK_GROUP_END && load->shape->group != 0);
+}
+
 /* Returns 0 when the sample is complete. */
 static int gather_sample(struct feed *feed, size_t block_size, struct error *err)
 {
@@ -94,7 +99,7 @@ static int gather_sample(struct feed *feed, size_t block_size, struct error *err
             break;
         if (hold_incoming(feed, err) < 0)
             return error_code(err);
-        if (feed->sampling->group != 0 && feed->last_held->load.block.mark == MARK_GROUP_END)
+        if (block_ends_sample(&feed->last_held->load))
             break;
     }
     feed->sampling->sampled = shape_width(feed->shapes, feed->sampling) > 0;

@@ -56,6 +56,19 @@ void framing_add_footer(const void *context, uint64_t records, struct buf *out)
     (void)add_converted(job, buf_slice(&text), out);
 }
 
+void framing_add_between(const struct job *job, struct slice line, struct buf *out)
+{
+    const struct encoder *encoder = format_encoder(job->format);
+    AUTO_BUF text = {0};
+
+    if (line.len > 0)
+        buf_printf(&text, "%.*s%s", SLICE_ARG(line), line_end_of(job));
+    else if (encoder->add_mark)
+        encoder->add_mark(&job->format_options, &text);
+    out->failed |= text.failed;
+    (void)add_converted(job, buf_slice(&text), out);
+}
+
 bool framing_has_footer(const struct job *job)
 {
     const struct encoder *encoder = format_encoder(job->format);

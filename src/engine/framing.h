@@ -7,6 +7,8 @@
 int framing_add_header(const struct job *job, const struct plan *plan, struct buf *out, struct error *err);
 /* Appends all that comes after its last. `context` is the job. */
 void framing_add_footer(const void *context, uint64_t records, struct buf *out);
+/* Appends a line of its own, or with an empty one the marker that ends a window, if the format has one. */
+void framing_add_between(const struct job *job, struct slice line, struct buf *out);
 bool framing_has_footer(const struct job *job);
 
 /* Converts the rows that were encoded after `start`, and rejects those that cannot be. `work` is working space. */

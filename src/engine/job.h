@@ -29,6 +29,8 @@ struct job {
     enum if_exists if_exists;
     bool names_recur;
     bool can_roll;
+    enum roll_on roll_on;
+    bool has_file_per_input;
     struct rolling rolling;
     struct rolling rejects_rolling;
 
@@ -48,8 +50,9 @@ struct job {
     struct arena arena;
 };
 
-/* Borrows the settings and the reporter. Call job_done() even if it fails. */
-int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct error *err);
+/* Borrows the settings, the reporter, and the intake of a sink, which may be NULL. Call job_done() even if it fails. */
+int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct intake *intake,
+             struct error *err);
 /* Settles what depends on the inputs, and refuses fields that they cannot have. */
 int job_meet_source(struct job *job, struct source *source, bool is_first_start, struct error *err);
 /* Settles the output's format. `stored` is that of an earlier run, for when it follows the input and there is none. */
@@ -61,7 +64,13 @@ bool job_capture(const struct job *job, const struct input *input, struct buf *c
 
 static inline bool job_has_file_per_input(const struct job *job)
 {
-    return job->name.uses & USES_SOURCE;
+    return job->has_file_per_input;
+}
+
+/* See struct parcel. */
+static inline uint64_t job_group_of(const struct job *job, const struct input *input)
+{
+    return job->has_file_per_input ? input->id : 0;
 }
 
 static inline bool job_learns_columns(const struct job *job)
@@ -75,4 +84,5 @@ int job_check_format_options(const struct job *job, const struct format *format,
                              struct error *err);
 int job_open_input(struct job *job, struct error *err);
 int job_open_output(struct job *job, struct error *err);
+int job_open_groups(struct job *job, struct error *err);
 void job_settle_rolling(struct job *job, bool endless);

@@ -194,12 +194,13 @@ int job_open_output(struct job *job, struct error *err)
 void job_settle_rolling(struct job *job, bool endless)
 {
     const struct settings *s = job->settings;
-    const bool has_id = job->name.uses & USES(PLACE_ID);
+    const bool rolls_unasked =
+        (job->name.uses & USES(PLACE_ID)) && job->roll_on != ROLL_ON_GROUP && job->roll_on != ROLL_ON_INPUT;
 
     job->rolling = (struct rolling){s->roll_size, s->roll_count, s->roll_time, s->roll_idle};
-    if (has_id && !SETTING_GIVEN(s, roll_size))
+    if (rolls_unasked && !SETTING_GIVEN(s, roll_size))
         job->rolling.size = ROLL_SIZE_DEFAULT;
-    if (has_id && endless && !SETTING_GIVEN(s, roll_time))
+    if (rolls_unasked && endless && !SETTING_GIVEN(s, roll_time))
         job->rolling.time_ms = ROLL_TIME_DEFAULT_MS;
 
     /* A conversion of files may start over, so nothing of it shows before its end. */

@@ -1,10 +1,12 @@
 #include "engine/landing.h"
 
 #include "base/clock.h"
+#include "engine/framing.h"
 #include "record/path_text.h"
 
 /* Sealed parts wait in memory for their commit. */
 #define SEALED_MAX 8192
+#define SEALED_PART_MEMORY 512
 #define QUIET_COMMIT_GAP_MS 5
 #define ROWS_BEFORE_FIELD_REPORT 100
 
@@ -60,6 +62,26 @@ static void note_trial(struct landing *l, const struct batch *batch, const struc
            note->line, note->problem == oversize_problem ? oversize_problem : batch->reasons.ptr + note->reason_start);
 }
 
+static int land_marker(struct landing *l, const struct input *input, struct slice marker, unsigned thread,
+                       struct error *err)
+{
+    struct attempt *a = l->attempt;
+    const struct job *job = a->job;
+    const uint64_t group = job_group_of(job, input);
+    const int files = marker.len > 0 ? sink_write_between(a->sink, group, marker, err) : 1;
+
+    if (files < 0)
+        return files;
+    if (files == 0 && !l->told_lone_marker)
+        report(&a->control->reporter, "%s: a marker came while no file was open, and such markers are not written",
+               input->names.shown);
+    l->told_lone_marker |= files == 0;
+    if (job->settings->commit_on_mark)
+        l->commit_at = 0;
+    return job->roll_on == ROLL_ON_GROUP && !job->settings->group_size ? sink_end_group(a->sink, group, thread, err)
+                                                                       : 0;
+}
+
 static int land_result(struct landing *l, struct batch *batch, unsigned thread, struct error *err)
 {
     struct attempt *a = l->attempt;
@@ -70,6 +92,8 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
 
     int r = sink_write(a->sink, &batch->parcel, thread, err);
 
+    if (r == 0 && batch->has_marker && !batch->is_refused)
+        r = land_marker(l, batch->load.block.input, batch->marker, thread, err);
     a->progress.written += batch->parcel.count;
     for (const struct reject_note *note = batch->notes; r == 0 && note < batch->notes + batch->note_count; note++)
         r = tell_reject(l, batch->load.block.input, note->problem, note->line, batch->reasons.ptr + note->reason_start,
@@ -142,7 +166,7 @@ static int begin_long_reject(struct landing *l, struct batch *batch, unsigned th
     AUTO_FREE char *reason = slice_copy(slice_of(problem));
 
     /* Should the run stop inside this record, it goes back to this commit. */
-    if (l->attempt->ledger && commit(l, thread, err) < 0)
+    if (l->attempt->ledger && !l->attempt->source->holds_commits && commit(l, thread, err) < 0)
         return error_code(err);
     if (block->kind != BLOCK_UNREADABLE && tell_reject(l, block->input, problem, block->line, problem, err) < 0)
         return error_code(err);
@@ -197,16 +221,57 @@ static int tick(struct landing *l, unsigned thread, struct error *err)
     return r;
 }
 
-/* Returns 1 if a commit is due, but must wait for the one before. */
+/* Returns 1 if a commit is due, but must wait for the one before or for the source. */
 static int commit_if_due(struct landing *l, unsigned thread, struct error *err)
 {
     struct attempt *a = l->attempt;
     const bool pressing = a->source->wants_commit || sink_sealed_count(a->sink) >= SEALED_MAX;
     const int busy = commit_poll(&a->commit, err);
 
+    if (busy >= 0 && a->source->holds_commits) {
+        pace_note_commit(&a->pace, a->paced_records, 0);
+        if (sink_sealed_count(a->sink) * SEALED_PART_MEMORY <= a->job->source.memory / 2)
+            return 1;
+        return error_set(err, -ENOMEM,
+                         "%zu finished files await a commit, which is all that --memory allows; commit more often",
+                         sink_sealed_count(a->sink));
+    }
     if (busy < 0 || (!pressing && (!l->uncommitted || steady_ms() < l->commit_at)))
         return MIN(busy, 0);
     return busy && !pressing ? 1 : commit(l, thread, err);
+}
+
+static int land_mark(struct landing *l, const struct block *block, unsigned thread, struct error *err)
+{
+    struct attempt *a = l->attempt;
+    AUTO_BUF bytes = {0};
+
+    if (block->kind == BLOCK_NOTE || block->mark == MARK_WINDOW)
+        framing_add_between(a->job, buf_slice(&block->data), &bytes);
+    if (bytes.failed)
+        return error_memory(err);
+    if (block->kind == BLOCK_NOTE)
+        return sink_write_between(a->sink, job_group_of(a->job, block->input), buf_slice(&bytes), err) < 0
+                   ? error_code(err)
+                   : 0;
+    if (block->mark == MARK_WINDOW)
+        return land_marker(l, block->input, buf_slice(&bytes), thread, err);
+    if (block->mark == MARK_ROLL && a->job->can_roll)
+        return sink_end_where(a->sink, END_ALL, thread, err);
+    if (block->mark == MARK_GROUP_END && job_has_file_per_input(a->job) && !block->is_trial)
+        return sink_end_group(a->sink, block->input->id, thread, err);
+    return 0;
+}
+
+static int commit_for_source(struct landing *l, unsigned thread, struct error *err)
+{
+    struct attempt *a = l->attempt;
+
+    l->uncommitted = false;
+    if (commit_now(&a->commit, thread, err) < 0)
+        return error_code(err);
+    a->source->ops->committed(a->source);
+    return 0;
 }
 
 int landing_land(struct landing *l, struct batch *batch, struct workspace *w, unsigned thread, struct error *err)
@@ -217,21 +282,20 @@ int landing_land(struct landing *l, struct batch *batch, struct workspace *w, un
 
     if (block->data.len > 0)
         a->progress.phase = PHASE_RUNNING;
-    if (r == 0)
+    if (r == 0 && block->kind != BLOCK_NOTE)
         r = block->kind == BLOCK_RECORDS ? land_records(l, batch, w, thread, err)
                                          : land_long_reject(l, batch, thread, err);
     if (r < 0 || l->in_oversize)
         return r;
     if (!block->is_trial)
         l->tried_input = 0;
-    if (block->mark == MARK_GROUP_END && job_has_file_per_input(a->job))
-        r = sink_end_group(a->sink, block->input->id, thread, err);
+    r = land_mark(l, block, thread, err);
     shapes_note_landed(&a->shapes, batch->load.shape, block->mark);
     a->source->ops->landed(a->source, block);
     a->paced_records += block->record_count;
     l->uncommitted = true;
     if (r == 0)
-        r = commit_if_due(l, thread, err);
+        r = (block->mark == MARK_COMMIT ? commit_for_source : commit_if_due)(l, thread, err);
     return MIN(r, 0);
 }
 

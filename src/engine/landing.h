@@ -15,6 +15,7 @@ struct landing {
     uint64_t tried_input;
     int64_t committed_at;
     bool uncommitted;
+    bool told_lone_marker;
     int64_t commit_at;
 };
 

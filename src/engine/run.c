@@ -60,7 +60,7 @@ static int carry_on(struct attempt *a, struct error *err)
         run->remove_state = run->has_converted = true;
         return AGAIN;
     }
-    run->survey |= a->job->to_stdout && !run->is_stream && job_learns_columns(a->job);
+    run->survey |= (a->job->to_stdout || a->job->settings->shards) && !run->is_stream && job_learns_columns(a->job);
     if (run->survey && feed_survey(a->job, &a->shapes, &a->control->stop, err) < 0)
         return error_code(err);
 
@@ -134,7 +134,7 @@ static bool should_try_again(struct run *run, int result, const struct error *er
 int run_pipeline(const struct settings *settings, struct control *control, struct error *err)
 {
     struct run run = {.control = control, .stream_fd = -1};
-    int r = job_open(&run.job, settings, &control->reporter, err);
+    int r = job_open(&run.job, settings, &control->reporter, control->intake, err);
 
     run.job.source.stream_fd = &run.stream_fd;
     state_init(&run.state, &run.job);

@@ -15,6 +15,7 @@ struct control {
     atomic_bool roll;
     int wake_fd; /* An eventfd. Write to it after setting a flag. */
     struct reporter reporter;
+    struct intake *intake; /* The input, if that is the caller. */
     struct file_listener listener;
 
     atomic_uint_fast64_t written; /* These three are this process's share, as of the last commit. */

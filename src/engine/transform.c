@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "engine/framing.h"
+#include "engine/markers.h"
 #include "record/edit.h"
 #include "sink/rejects.h"
 #include "sink/route.h"
@@ -24,7 +25,7 @@ void batch_start(struct batch *batch)
 {
     const struct block *block = &batch->load.block;
     /* The preamble of an archive changes as its members land, and its end may be on its way by then. */
-    const bool has_bytes = block->data.len > 0;
+    const bool has_bytes = block->data.len > 0 && block->kind != BLOCK_NOTE;
 
     batch->rest = block->kind == BLOCK_RECORDS ? buf_slice(&block->data) : SLICE("");
     batch->context = block->context;
@@ -114,6 +115,25 @@ static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_k
     }
 }
 
+/* Returns the marker that the batch stops at, if there is one. Markers are taken out of the later steps. */
+static struct row *find_marker(struct batch *batch, struct rows *rows, enum marker_use use)
+{
+    for (struct row *row = rows->row, *end = row + rows->count; row < end; row++) {
+        if (!row_is_marker(rows, row))
+            continue;
+        row->problem = left_for_later;
+        if (use == MARKER_IS_DROPPED)
+            continue;
+        if (row + 1 < end) {
+            batch->rest = slice_between(row[1].raw.ptr, batch->rest.ptr + batch->rest.len);
+            batch->context = row[1].context;
+        }
+        rows->count = (size_t)(row + 1 - rows->row);
+        return row;
+    }
+    return NULL;
+}
+
 /* Returns false when the first reject must be the last thing that is done. */
 static bool collect(const struct job *job, struct batch *batch, struct workspace *w)
 {
@@ -153,13 +173,16 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
     const struct decoder *decoder = format_decoder(input->format);
     const struct encoder *encoder = format_encoder(t->job->format);
     struct rows *rows = &w->rows;
+    const enum marker_use marker_use = marker_use_of(t->job, rows->plan);
+    size_t marker_end = 0;
     bool go_on = true;
 
-    while (go_on && batch->rest.len > 0 && !batch->needs_column && !is_large(batch)) {
+    while (go_on && batch->rest.len > 0 && !batch->needs_column && !batch->has_marker && !is_large(batch)) {
         rows_clear(rows);
         rows->context = batch->context;
         decoder->decode(&input->preamble, &batch->rest, rows);
         batch->context = rows->context;
+        struct row *marker = marker_use == MARKER_IS_RECORD ? NULL : find_marker(batch, rows, marker_use);
         if (t->job->settings->infer)
             rows_infer(rows);
         rows_edit(rows, &w->expander, &batch->origin, &w->text);
@@ -173,17 +196,27 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
         if (rows->plan->learns)
             handle_late_keys(batch, rows, &late_key);
 
+        batch->has_marker = marker && !batch->needs_column;
+        if (batch->has_marker)
+            marker->problem = t->job->settings->punctuation ? NULL : left_for_later;
+
         const size_t start = batch->encoded.len;
         encoder->encode(rows, &batch->encoded);
         if (t->job->encoding && !batch->encoded.failed)
             framing_convert(t->job, &w->converter, rows, start, &batch->encoded, &w->text);
         for (size_t i = 0; batch->is_refused && i < rows->count; i++)
             rows->row[i].problem = rows->row[i].problem ? rows->row[i].problem : input_refused;
+        if (batch->has_marker && !marker->problem) {
+            marker_end = marker->end;
+            marker->problem = left_for_later;
+        }
         go_on = collect(t->job, batch, w);
     }
     batch->parcel.bytes = buf_slice(&batch->encoded);
     batch->parcel.bytes.len =
         batch->parcel.count > 0 ? BUF_ITEMS(&batch->parcel.ends, uint32_t)[batch->parcel.count - 1] : 0;
+    if (marker_end > 0)
+        batch->marker = slice_from((struct slice){batch->encoded.ptr, marker_end}, batch->parcel.bytes.len);
 }
 
 static void copy_lines(struct batch *batch)
@@ -201,12 +234,13 @@ static int clear_result(const struct job *job, struct batch *batch, struct error
     parcel_clear(&batch->parcel);
     batch->encoded.len = batch->header.len = batch->rejects.len = batch->reasons.len = 0;
     batch->reject_count = batch->note_count = 0;
-    batch->needs_column = false;
+    batch->needs_column = batch->has_marker = false;
+    batch->marker = SLICE("");
 
     const int r = batch->rest.len > 0 ? framing_add_header(job, batch->plan, &batch->header, err) : 0;
     batch->parcel.header = buf_slice(&batch->header);
     batch->parcel.layout = hash_bytes(batch->parcel.header) + batch->plan->learnt_count;
-    batch->parcel.group = job_has_file_per_input(job) ? batch->load.block.input->id : 0;
+    batch->parcel.group = job_group_of(job, batch->load.block.input);
     return r;
 }
 

@@ -2,7 +2,8 @@
  *
  *   batch_start -> (transform -> [land the result])+, until the batch has no rest
  *
- * A transform stops early when its output has grown large, and before a record that needs a new column. */
+ * A transform stops early when its output has grown large, before a record that needs a new column, and after a marker.
+ */
 #pragma once
 
 #include "engine/feed.h"
@@ -40,8 +41,10 @@ struct batch {
     struct reject_note notes[NOTES_MAX];
     size_t note_count;
     struct buf reasons;
-    bool is_refused;   /* All of its input is rejected. */
-    bool needs_column; /* The first record of the rest does. */
+    bool is_refused;     /* All of its input is rejected. */
+    bool needs_column;   /* The first record of the rest does. */
+    bool has_marker;     /* It follows the parcel. */
+    struct slice marker; /* As it is written, if it is. */
 };
 
 /* One thread's working space. A zeroed one is valid. */

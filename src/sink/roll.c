@@ -33,6 +33,17 @@ int sink_add_part(struct sink *sink, struct part *part, struct error *err)
     return 0;
 }
 
+static struct file_identity identity_of(struct sink *sink, const struct part *part)
+{
+    const struct group *group = counts_groups(sink) ? groups_enter(&sink->groups, part->group) : NULL;
+
+    return (struct file_identity){.id = sink->next_id,
+                                  .opened_seconds = part->opened_ms / 1000,
+                                  .group = group ? group->number : 0,
+                                  .shard = part->group & ~SHARD_GROUP,
+                                  .shards = sink->config.shards};
+}
+
 static const char *name_of(struct sink *sink, const struct part *part)
 {
     const int64_t opened = part->opened_ms / 1000;
@@ -46,8 +57,7 @@ static const char *name_of(struct sink *sink, const struct part *part)
                    (int)timestamp_format(NULL, "%Y%m%dT%H%M%SZ", opened, time, sizeof(time)), time,
                    sink->config.rejects_tag, part->number);
     else
-        name_file(sink->config.name, part_key(part),
-                  (struct file_identity){.id = sink->next_id, .opened_seconds = opened}, &sink->expander, &sink->text);
+        name_file(sink->config.name, part_key(part), identity_of(sink, part), &sink->expander, &sink->text);
     return buf_text(&sink->text);
 }
 
@@ -71,10 +81,10 @@ static int check_name(struct sink *sink, const struct part *part, struct error *
     return publisher_check_name(sink->config.publisher, name_of(sink, part), err);
 }
 
-int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice key, struct part **ret,
+int sink_open_part(struct sink *sink, const struct parcel *parcel, uint64_t group, struct slice key, struct part **ret,
                    struct error *err)
 {
-    struct part *part = part_new(parcel && !names_are_keys(sink) ? parcel->group : 0, key);
+    struct part *part = part_new(group, key);
 
     if (!part)
         return error_memory(err);
@@ -84,6 +94,7 @@ int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice 
     part->layout = parcel ? parcel->layout : 0;
     part->grows = parcel && sink->config.in_place;
     *ret = part;
+    *sink->config.opened += !part->is_rejects;
 
     if (sink_add_part(sink, part, err) < 0 || check_name(sink, part, err) < 0 ||
         (part->grows && give_name(sink, part, err) < 0))
@@ -146,7 +157,25 @@ static bool is_in_group(struct sink *sink, const struct part *part, const void *
 
 int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err)
 {
-    return seal_where(sink, is_in_group, &group, ROLL_GROUP, thread, err);
+    const int r = seal_where(sink, is_in_group, &group, ROLL_GROUP, thread, err);
+
+    if (counts_groups(sink)) {
+        groups_end(&sink->groups, group);
+        sink->changed = true;
+    }
+    return r;
+}
+
+static bool has_records(struct sink *sink, const struct part *part, const void *unused)
+{
+    (void)sink;
+    (void)unused;
+    return !part->is_rejects;
+}
+
+int sink_seal_for_new_name(struct sink *sink, unsigned thread, struct error *err)
+{
+    return seal_where(sink, has_records, NULL, ROLL_NAME, thread, err);
 }
 
 static bool is_to_end(struct sink *sink, const struct part *part, const void *context)
@@ -155,17 +184,19 @@ static bool is_to_end(struct sink *sink, const struct part *part, const void *co
 
     if (which != END_OF_RUN && which != END_OF_WATCH)
         return which != END_GROWING || part->grows;
-    return !(part->grows && names_are_keys(sink)) && (which == END_OF_RUN || part->group == 0);
+    return !(part->grows && names_are_keys(sink)) && (which == END_OF_RUN || !belongs_to_input(part));
 }
 
 int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err)
 {
     sink->sets_aside = which == END_AMONG_REJECTS;
-    return seal_where(sink, is_to_end, &which,
-                      which == END_ALL       ? ROLL_ASKED
-                      : which == END_GROWING ? ROLL_SHAPE
-                                             : ROLL_END,
-                      thread, err);
+
+    const enum roll_reason reason = which == END_ALL ? ROLL_ASKED : which == END_GROWING ? ROLL_SHAPE : ROLL_END;
+    const int r = seal_where(sink, is_to_end, &which, reason, thread, err);
+    if (reason == ROLL_END)
+        groups_end_all(&sink->groups, which == END_OF_WATCH);
+    sink->changed |= sink->groups.dirty;
+    return r;
 }
 
 int sink_limit_parts(struct sink *sink, unsigned thread, struct error *err)
@@ -215,7 +246,7 @@ static int follow_clock(struct sink *sink, unsigned thread, struct error *err)
 
 static bool follows_clock(const struct sink *sink)
 {
-    return (sink->config.name->uses & USES_CLOCK) && !names_are_keys(sink);
+    return (sink->config.name->uses & USES_CLOCK) && !names_are_keys(sink) && !sink->config.is_named_by_first;
 }
 
 int sink_tick(struct sink *sink, unsigned thread, struct error *err)

@@ -101,6 +101,7 @@ int sink_save(struct sink *sink, struct transaction *t, unsigned thread, struct 
     pack_number(&t->value, sink->tails.spill.number);
     pack_number(&t->value, sink->tails.spill.length);
     transaction_put(t, ENTRY_SINK, 0);
+    groups_save(&sink->groups, t);
     return save_sealed(sink, t, err);
 }
 
@@ -135,7 +136,7 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
 
 int sink_load(struct sink *sink, struct ledger *ledger, struct error *err)
 {
-    const int r = ledger_load(ledger, ENTRY_SINK, load_counters, sink, err);
-
-    return r < 0 ? r : ledger_load(ledger, ENTRY_OPEN_PART, load_part, sink, err);
+    if (ledger_load(ledger, ENTRY_SINK, load_counters, sink, err) < 0 || groups_load(&sink->groups, ledger, err) < 0)
+        return error_code(err);
+    return ledger_load(ledger, ENTRY_OPEN_PART, load_part, sink, err);
 }

@@ -45,6 +45,8 @@ void sink_free(struct sink *sink)
     part_list_free(&sink->open);
     part_list_free(&sink->sealed);
     map_done(&sink->by_key);
+    groups_done(&sink->groups);
+    buf_done(&sink->shards);
     tails_done(&sink->tails);
     buf_done(&sink->clock_state);
     buf_done(&sink->text);
@@ -138,10 +140,19 @@ static int limit_tails(struct sink *sink, struct error *err)
     return sink->config.stage && tails_memory(&sink->tails) > sink->config.memory / 4 ? sink_spill(sink, err) : 0;
 }
 
-static int find_part(struct sink *sink, const struct parcel *parcel, struct partition *partition, unsigned thread,
-                     struct error *err)
+static struct part *any_part_of(const struct sink *sink, uint64_t group)
 {
-    const uint64_t group = names_are_keys(sink) ? 0 : parcel->group;
+    struct part *part = sink->open.last;
+
+    while (part && (part->is_rejects || part->group != group))
+        part = part->previous;
+    return part;
+}
+
+static int find_part(struct sink *sink, const struct parcel *parcel, uint64_t group, struct partition *partition,
+                     unsigned thread, struct error *err)
+{
+    group = names_are_keys(sink) ? 0 : group;
 
     sink->key.len = 0;
     BUF_PUSH(&sink->key, group);
@@ -152,28 +163,80 @@ static int find_part(struct sink *sink, const struct parcel *parcel, struct part
         buf_add(&sink->key, partition->key);
     if (sink->key.failed)
         return error_memory(err);
-    partition->part = map_get(&sink->by_key, buf_slice(&sink->key));
+    partition->part =
+        sink->config.is_named_by_first ? any_part_of(sink, group) : map_get(&sink->by_key, buf_slice(&sink->key));
     if (partition->part && partition->part->layout == parcel->layout)
         return 0;
 
-    const int r = partition->part ? sink_seal(sink, partition->part, ROLL_SHAPE, thread, err) : 0;
+    const int r = partition->part                        ? sink_seal(sink, partition->part, ROLL_SHAPE, thread, err)
+                  : sink->config.roll_on == ROLL_ON_NAME ? sink_seal_for_new_name(sink, thread, err)
+                                                         : 0;
     if (r < 0 || limit_tails(sink, err) < 0)
         return error_code(err);
-    return sink_open_part(sink, parcel, slice_from(buf_slice(&sink->key), sizeof(group)), &partition->part, err);
+    return sink_open_part(sink, parcel, group, slice_from(buf_slice(&sink->key), sizeof(group)), &partition->part, err);
 }
 
-static int write_run(struct sink *sink, const struct parcel *parcel, struct partition *partition, struct run run,
-                     unsigned thread, struct error *err)
+static int write_to(struct sink *sink, const struct parcel *parcel, uint64_t group, struct partition *partition,
+                    struct run run, unsigned thread, struct error *err)
 {
     int r = 0;
 
     while (r == 0 && run.count > 0) {
         if (UNLIKELY(!partition->part || partition->part->sealed))
-            r = find_part(sink, parcel, partition, thread, err);
+            r = find_part(sink, parcel, group, partition, thread, err);
         if (r == 0)
             r = add_records(sink, partition->part, &run, thread, err);
     }
     return r;
+}
+
+static int deal_to_shards(struct sink *sink, const struct parcel *parcel, struct slice key, struct run run,
+                          unsigned thread, struct error *err)
+{
+    const size_t count = sink->config.shards;
+    struct partition *shards = (struct partition *)(void *)buf_reserve(&sink->shards, count * sizeof(*shards));
+    size_t next = sink->groups.dealt % count;
+    int r = shards ? 0 : error_memory(err);
+
+    for (size_t i = 0; shards && i < count; i++)
+        shards[i] = (struct partition){.key = key};
+    sink->groups.dealt += run.count;
+    sink->groups.dirty = true;
+    for (; r == 0 && run.count > 0; next = next + 1 < count ? next + 1 : 0)
+        r = write_to(sink, parcel, SHARD_GROUP | next, &shards[next],
+                     take_front(&run, count > 1 ? 1 : run.count, UINT64_MAX), thread, err);
+    return r;
+}
+
+static int write_in_groups(struct sink *sink, const struct parcel *parcel, struct partition *partition, struct run run,
+                           unsigned thread, struct error *err)
+{
+    const uint64_t size = sink->config.group_size;
+    int r = 0;
+
+    while (r == 0 && run.count > 0) {
+        struct group *group = groups_enter(&sink->groups, parcel->group);
+
+        if (!group)
+            return error_memory(err);
+
+        const struct run front = take_front(&run, room_below(size, group->records), UINT64_MAX);
+        const bool fills = size > 0 && (group->records += front.count) >= size;
+        r = write_to(sink, parcel, parcel->group, partition, front, thread, err);
+        if (r == 0 && fills)
+            r = sink_end_group(sink, parcel->group, thread, err);
+    }
+    return r;
+}
+
+static int write_run(struct sink *sink, const struct parcel *parcel, struct partition *partition, struct run run,
+                     unsigned thread, struct error *err)
+{
+    if (UNLIKELY(sink->config.shards > 0))
+        return deal_to_shards(sink, parcel, partition->key, run, thread, err);
+    if (UNLIKELY(counts_groups(sink)))
+        return write_in_groups(sink, parcel, partition, run, thread, err);
+    return write_to(sink, parcel, parcel->group, partition, run, thread, err);
 }
 
 int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct error *err)
@@ -206,10 +269,30 @@ int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct
 
 int sink_begin_file(struct sink *sink, struct parcel *parcel, struct error *err)
 {
+    struct partition *partition = BUF_ITEMS(&parcel->partitions, struct partition *)[0];
+    int r = 0;
+
     sink->changed = true;
-    return sink->by_key.count > 0
-               ? 0
-               : find_part(sink, parcel, BUF_ITEMS(&parcel->partitions, struct partition *)[0], 0, err);
+    if (sink->config.shards == 0)
+        return sink->by_key.count > 0 ? 0 : find_part(sink, parcel, 0, partition, 0, err);
+    for (uint64_t shard = sink->groups.dealt; r == 0 && shard < sink->config.shards; shard++)
+        r = find_part(sink, parcel, SHARD_GROUP | shard, partition, 0, err);
+    return r;
+}
+
+int sink_write_between(struct sink *sink, uint64_t group, struct slice bytes, struct error *err)
+{
+    int count = 0;
+
+    for (struct part *part = sink->open.first; part; part = part->next) {
+        if (part->is_rejects || (belongs_to_input(part) && part->group != group))
+            continue;
+        if (!tail_append(&sink->tails, &part->tail, bytes))
+            return error_memory(err);
+        part->dirty = sink->changed = true;
+        count++;
+    }
+    return limit_tails(sink, err) < 0 ? error_code(err) : count;
 }
 
 int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned thread, struct error *err)
@@ -220,7 +303,7 @@ int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned th
     if (bytes.len == 0)
         return 0;
 
-    int r = part ? 0 : sink_open_part(sink, NULL, SLICE(""), &part, err);
+    int r = part ? 0 : sink_open_part(sink, NULL, 0, SLICE(""), &part, err);
     if (r < 0)
         return r;
     part->records += count;
@@ -236,6 +319,11 @@ bool sink_has_open_parts(const struct sink *sink)
     return sink->open.count > 0;
 }
 
+bool sink_has_named_a_file(const struct sink *sink)
+{
+    return sink->next_id > 0;
+}
+
 size_t sink_sealed_count(const struct sink *sink)
 {
     return sink->sealed.count;
@@ -246,7 +334,7 @@ void sink_part_numbers(const struct sink *sink, uint64_t *ret_oldest_open, uint6
     const struct part *part = sink->open.first;
 
     /* An input's own parts end with it. */
-    while (part && (part->grows || part->group != 0))
+    while (part && (part->grows || belongs_to_input(part)))
         part = part->next;
     *ret_next = sink->next_number;
     *ret_oldest_open = part ? part->number : UINT64_MAX;

@@ -32,6 +32,10 @@ struct sink_config {
     struct store *store;
     const char *root; /* For messages. */
     struct rolling rolling;
+    enum roll_on roll_on;
+    uint64_t group_size; /* These two are 0 for none. */
+    uint64_t shards;
+    bool is_named_by_first;
     struct rolling rejects_rolling;
     bool rejects_end_with_input;
     const char *rejects_tag; /* Tells this pipeline's rejects from those of others in the root. */
@@ -41,6 +45,7 @@ struct sink_config {
     struct stage *stage; /* With the publisher, NULL for standard output. */
     struct publisher *publisher;
     const struct reporter *reporter;
+    atomic_uint_fast64_t *opened; /* Counts the files of records. */
 };
 
 struct sink;
@@ -51,10 +56,12 @@ int sink_open(const struct sink_config *config, struct ledger *ledger, struct si
 void sink_free(struct sink *sink);
 
 int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct error *err);
-/* Opens the file of a parcel that has no records. */
+/* Opens the file of a parcel that has no records, or those of the shards that have had none. */
 int sink_begin_file(struct sink *sink, struct parcel *parcel, struct error *err);
 /* `count` rejects end within these bytes. One that is streamed takes several calls, with no tick or save between. */
 int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned thread, struct error *err);
+/* Adds bytes that are no record, such as a marker, to the group's open files. Returns how many those are. */
+int sink_write_between(struct sink *sink, uint64_t group, struct slice bytes, struct error *err);
 int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err);
 
 enum ending {
@@ -77,6 +84,7 @@ int sink_tick(struct sink *sink, unsigned thread, struct error *err);
 int64_t sink_due(const struct sink *sink);
 
 bool sink_has_open_parts(const struct sink *sink);
+bool sink_has_named_a_file(const struct sink *sink);
 /* How many parts have been sealed since the last save. */
 size_t sink_sealed_count(const struct sink *sink);
 

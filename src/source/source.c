@@ -9,6 +9,7 @@
 int source_open(const struct source_config *config, struct source **ret, struct error *err)
 {
     static int (*const kinds[])(const struct source_config *, struct source **, struct error *) = {
+        caller_source_open,
         pipe_source_open,
         file_source_open,
     };

@@ -48,12 +48,16 @@ enum block_kind {
     BLOCK_OVERSIZE_MORE,
     BLOCK_OVERSIZE_LAST,
     BLOCK_UNREADABLE, /* What had been taken from a stream when it turned out not to be in its format. */
+    BLOCK_NOTE,       /* A line for the open files that is no record. */
 };
 
 /* A mark follows the block's records. A group is all that one input yields. */
 enum mark {
     MARK_NONE,
-    MARK_GROUP_END
+    MARK_GROUP_END,
+    MARK_WINDOW,
+    MARK_ROLL,
+    MARK_COMMIT, /* The source is to be told when that is done. */
 };
 
 /* Tells whether a file has changed. */
@@ -125,6 +129,8 @@ struct own_files {
     bool numbers_names;
 };
 
+struct intake;
+
 typedef int input_visitor(void *context, const struct input *input, struct error *err);
 
 struct source_config {
@@ -137,7 +143,8 @@ struct source_config {
     size_t memory;
     int *stream_fd; /* Keeps a pipe open from one source to the next, so that its writer never finds it closed. */
     const struct reporter *reporter;
-    input_visitor *admit; /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
+    struct intake *intake; /* Or NULL. */
+    input_visitor *admit;  /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
     void *admit_context;
 };
 
@@ -174,8 +181,10 @@ struct source {
     bool is_stream; /* It may never end. */
     bool is_pipe;
     bool winding_down;
-    bool wants_commit; /* Set by landed(), when a commit would free much room. */
-    bool has_news;     /* Set by next(), when there is something to save that no block brings. */
+    bool wants_commit;  /* Set by landed(), when a commit would free much room. */
+    bool holds_commits; /* Set by landed(), while there is no position to go back to. */
+    bool cannot_rewind; /* It has given blocks that no later attempt could have again. */
+    bool has_news;      /* Set by next(), when there is something to save that no block brings. */
     int wait_fd;
     int64_t wake_at; /* A steady time, or NEVER. */
     uint64_t failed_chores;
@@ -196,6 +205,8 @@ struct source_ops {
     int (*save)(struct source *source, const struct source_commit *commit, struct error *err);
     /* May be NULL. Called when the commit of the last save() has been published, possibly beside next(). */
     void (*published)(struct source *source);
+    /* For a source that gives MARK_COMMIT. */
+    void (*committed)(struct source *source);
     void (*close)(struct source *source);
 };
 
@@ -205,6 +216,7 @@ int source_open(const struct source_config *config, struct source **ret, struct 
 void source_close(struct source *source);
 
 /* For sources. Each open function returns 1 if the inputs are of its kind, and 0 if they are not. */
+int caller_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int pipe_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int file_source_open(const struct source_config *config, struct source **ret, struct error *err);
 

@@ -1,0 +1,140 @@
+#include <math.h>
+
+#include "api/sink.h"
+#include "base/json.h"
+#include "base/json_scan.h"
+#include "record/floats.h"
+#include "record/stamp.h"
+#include "record/timestamp.h"
+#include "record/value.h"
+
+/* No record may be longer, whatever --max-record says, and a frame's length must hold it. */
+#define RECORD_BYTES_MAX (512 * MIB)
+#define SCALAR_ROOM (STAMP_TEXT_MAX + FLOAT_TEXT_MAX)
+
+/* The caller's bytes have no slack after them, so they are looked at in the output. */
+ALWAYS_INLINE char *put_string(char *out, struct slice text, struct buf *scratch)
+{
+    uint64_t special = 0;
+
+    *out++ = '"';
+    memcpy(out, text.ptr, text.len);
+    for (size_t i = 0; i < text.len && !special; i += 64)
+        special = json_special_bytes(chunk_load(out + i)) &
+                  (text.len - i < 64 ? ((uint64_t)1 << (text.len - i)) - 1 : UINT64_MAX);
+    if (LIKELY(!special)) {
+        out += text.len;
+    } else {
+        scratch->len = 0;
+        buf_add(scratch, text);
+        out = json_escape(out, buf_slice(scratch));
+    }
+    *out++ = '"';
+    return out;
+}
+
+static char *put_float(char *out, double number, struct buf *scratch)
+{
+    if (!isfinite(number))
+        return put_string(out, value_bytes(value_of_special_float(isnan(number), signbit(number))), scratch);
+
+    char *end = float_put(out, number, sizeof(number));
+    while (out < end && *out != '.' && *out != 'e')
+        out++;
+    /* Otherwise it would be read as an integer. */
+    return out == end ? mempcpy(end, ".0", 2) : end;
+}
+
+static char *put_time(char *out, int64_t nanos)
+{
+    const int64_t seconds = nanos / SECOND_NANOS - (nanos % SECOND_NANOS < 0);
+    const int64_t fraction = nanos % SECOND_NANOS + (nanos % SECOND_NANOS < 0 ? SECOND_NANOS : 0);
+
+    *out = '"';
+    out = stamp_put(out + 1, (struct stamp){.seconds = seconds, .nanos = (uint32_t)fraction});
+    *out = '"';
+    return out + 1;
+}
+
+static char *put_binary(char *out, struct slice bytes, struct buf *scratch)
+{
+    scratch->len = 0;
+    buf_add_char(scratch, '"');
+    buf_add_base64(scratch, bytes);
+    buf_add_char(scratch, '"');
+    return mempcpy(out, buf_slice(scratch).ptr, scratch->len);
+}
+
+/* Returns NULL unless it is one value, which could otherwise add fields or records. */
+static char *put_json(char *out, struct slice json)
+{
+    bool too_deep = false;
+
+    memcpy(out, json.ptr, json.len);
+    out[json.len] = '\0';
+    for (char *p = out; (p = strpbrk(p, "\r\n"));)
+        *p = '\t'; /* It is space between values, and as wrong as they are within a string. */
+
+    const char *end = json_skip_value(json_skip_space(out), JSON_DEPTH_MAX, &too_deep);
+    return end && json_skip_space(end) == out + json.len ? out + json.len : NULL;
+}
+
+ALWAYS_INLINE char *put_value(char *out, const tailrace_field *field, struct slice bytes, struct buf *scratch)
+{
+    switch (field->type) {
+    case TAILRACE_NULL:
+        return mempcpy(out, "null", 4);
+    case TAILRACE_BOOLEAN:
+        return field->as.integer ? mempcpy(out, "true", 4) : mempcpy(out, "false", 5);
+    case TAILRACE_INTEGER:
+        return put_signed(out, field->as.integer);
+    case TAILRACE_FLOAT:
+        return put_float(out, field->as.number, scratch);
+    case TAILRACE_TIME:
+        return put_time(out, field->as.integer);
+    case TAILRACE_TEXT:
+        return put_string(out, bytes, scratch);
+    case TAILRACE_BINARY:
+        return put_binary(out, bytes, scratch);
+    default:
+        return field->type == TAILRACE_JSON ? put_json(out, bytes) : NULL;
+    }
+}
+
+static const char *add_record(const tailrace_field *fields, size_t count, struct buf *scratch, struct buf *out,
+                              size_t *ret_bad)
+{
+    const size_t start = out->len;
+
+    buf_add_char(out, '{');
+    for (size_t i = 0; i < count; i++) {
+        const tailrace_field *field = &fields[i];
+        const bool has_bytes = field->type >= TAILRACE_TEXT && field->as.bytes.len > 0;
+        const struct slice bytes = has_bytes ? (struct slice){field->as.bytes.data, field->as.bytes.len} : SLICE("");
+
+        *ret_bad = i;
+        if (UNLIKELY(!field->name || !bytes.ptr))
+            return "it has a null pointer for its name or its bytes";
+
+        const struct slice name = slice_of(field->name);
+        if (UNLIKELY(bytes.len > RECORD_BYTES_MAX || out->len - start + name.len + bytes.len > RECORD_BYTES_MAX))
+            return "it takes the record past 512M; split it";
+
+        char *to = buf_reserve(out, (name.len + bytes.len) * JSON_ESCAPE_GROWTH + SCALAR_ROOM);
+        if (UNLIKELY(!to))
+            return NULL;
+        to = put_string(to, name, scratch);
+        *to = ':';
+        to = put_value(to + 1, field, bytes, scratch);
+        if (UNLIKELY(!to))
+            return field->type == TAILRACE_JSON ? "it is not one JSON value; correct it" : "it has no such type";
+        *to = ',';
+        out->len = (size_t)(to + 1 - out->ptr);
+    }
+    out->len -= count > 0 && !out->failed;
+    buf_append(out, "}\n", 2);
+    out->failed |= scratch->failed;
+    return NULL;
+}
+
+const struct record_writer SIMD_NAME(record_writer) = {.add = add_record};
