@@ -3,6 +3,7 @@
 
 #include "base/fs.h"
 #include "config/settings.h"
+#include "config/variables.h"
 
 struct loader {
     struct settings *settings;
@@ -29,11 +30,20 @@ static struct slice scalar_of(const struct loader *l)
     return (struct slice){(const char *)l->event.data.scalar.value, l->event.data.scalar.length};
 }
 
-static int expect_scalar(const struct loader *l, const struct option_row *option, struct error *err)
+static int load_scalar(const struct loader *l, const struct option_row *option, bool is_item, struct settings *into,
+                       struct error *err)
 {
-    if (l->event.type == YAML_SCALAR_EVENT && !memchr(scalar_of(l).ptr, '\0', scalar_of(l).len))
-        return 0;
-    return error_usage(err, "%s needs a plain value; put quotes around one that begins with { [ or *", option->name);
+    AUTO_BUF value = {0};
+
+    if (l->event.type != YAML_SCALAR_EVENT || memchr(scalar_of(l).ptr, '\0', scalar_of(l).len))
+        return error_usage(err, "%s needs a plain value; put quotes around one that begins with { [ or *",
+                           option->name);
+
+    const int r = variables_expand(scalar_of(l), option->argument && strstr(option->argument, "TEMPLATE"), &value, err);
+    if (r < 0) /* A flag may stand in for a variable. */
+        return r == -ENOENT && into != l->settings ? 0 : r;
+    return is_item ? settings_add(into, option, buf_slice(&value), err)
+                   : settings_set(into, option, buf_text(&value), err);
 }
 
 static int load_list(struct loader *l, const struct option_row *option, struct settings *into, struct error *err)
@@ -43,9 +53,7 @@ static int load_list(struct loader *l, const struct option_row *option, struct s
 
         if (r < 0 || l->event.type == YAML_SEQUENCE_END_EVENT)
             return r;
-        r = expect_scalar(l, option, err);
-        if (r == 0)
-            r = settings_add(into, option, scalar_of(l), err);
+        r = load_scalar(l, option, true, into, err);
         if (r < 0)
             return r;
     }
@@ -59,11 +67,10 @@ static int load_value(struct loader *l, const struct option_row *option, struct 
         return r;
     if (l->event.type == YAML_SEQUENCE_START_EVENT && (option->type == OPTION_TEXTS || option->type == OPTION_NAMES))
         return load_list(l, option, into, err);
-    r = expect_scalar(l, option, err);
-    if (r == 0 && l->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+    if (l->event.type == YAML_SCALAR_EVENT && l->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
         (slice_is_word(scalar_of(l), "null") || slice_is_word(scalar_of(l), "~")))
         return error_usage(err, "%s has no value; remove the line, or put quotes around the word", option->name);
-    return r < 0 ? r : settings_set(into, option, scalar_of(l).ptr, err);
+    return load_scalar(l, option, false, into, err);
 }
 
 static int load_entry(struct loader *l, struct error *err)
