@@ -122,7 +122,7 @@ def test_records_without_a_root(convert):
 
 def test_an_element_as_text(convert):
     element = '<i a="&amp;">\n <b/><!--c--></i>'
-    assert lines(convert(f"<r>{element}</r>", "--xml-text").stdout) == [{"message": element}]
+    assert lines(convert(f"<r>{element}</r>", "--as-text").stdout) == [{"message": element}]
 
 
 def test_an_attribute_may_be_asked_for_without_its_sign(convert):
@@ -196,7 +196,7 @@ def test_entities_reach_nothing_and_stay_small(convert, tmp_path):
 def test_the_declared_encoding_is_honoured(convert, encoding, word):
     document = f"<?xml version='1.0' encoding='{encoding}'?><r><{word} a='{word}'/></r>".encode(encoding)
     assert lines(convert(document).stdout) == [{"@a": word}]
-    assert lines(convert(document, "--xml-record", word, "--xml-text").stdout) == [{"message": f"<{word} a='{word}'/>"}]
+    assert lines(convert(document, "--xml-record", word, "--as-text").stdout) == [{"message": f"<{word} a='{word}'/>"}]
 
 
 @pytest.mark.parametrize("encoding", ["UTF-7", "ISO-2022-JP", "no-such"])
@@ -270,7 +270,8 @@ def test_renaming_the_records(convert, read):
 
 
 @pytest.mark.parametrize(
-    ("to", "options"), [("xml", ["--xml-root", "a b"]), ("xml", ["--xml-text"]), ("csv", ["--xml-record", "a"])]
+    ("to", "options"),
+    [("xml", ["--xml-root", "a b"]), ("xml", ["--xml-input-record", "a"]), ("csv", ["--xml-record", "a"])],
 )
 def test_wrong_options(convert, to, options):
     assert options[0].encode() in convert([{"a": 1}], *options, to=to, status=2).stderr

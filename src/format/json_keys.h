@@ -24,7 +24,8 @@ struct json_key {
 struct json_reader {
     struct json_key before_first;
     struct json_key never; /* Stands in for a prediction that has not been made. */
-    struct key bare;
+    struct key bare;       /* Of a value that is not taken apart. */
+    bool as_text;
     bool wants_fields;
     bool reaches_in; /* Dotted names are looked up while their objects are read, instead of afterwards. */
 };
@@ -50,10 +51,13 @@ static inline struct json_reader *json_reader_for(struct rows *rows, const void 
     if (!reader)
         return NULL;
     *reader = (struct json_reader){.before_first = {.next = &reader->never, .other_next = &reader->never}};
-    reader->bare = json_make_key(rows, SLICE("value"));
-    reader->wants_fields =
-        rows->plan->slot_count > 0 || !rows->plan->unchanged || !rows->plan->selection->encoder_copies_json;
-    reader->reaches_in = rows->plan->lookups.len > 0 && rows->plan->typed.len == 0 && rows->plan->slot_count <= 64;
+    reader->as_text = rows->plan->selection->format_options->settings->as_text;
+    reader->bare =
+        reader->as_text ? plan_key(rows->plan, SLICE("message"), &memory->arena) : json_make_key(rows, SLICE("value"));
+    reader->wants_fields = !reader->as_text && (rows->plan->slot_count > 0 || !rows->plan->unchanged ||
+                                                !rows->plan->selection->encoder_copies_json);
+    reader->reaches_in = rows->plan->lookups.len > 0 && !rows->plan->has_indexes && rows->plan->typed.len == 0 &&
+                         rows->plan->slot_count <= 64;
     memory->owner = owner;
     memory->state = reader;
     return reader;

@@ -172,8 +172,11 @@ ALWAYS_INLINE const char *json_read_row(struct rows *rows, struct json_reader *r
                                   : json_read_object(rows, reader, row, p, false);
 
     const char *end = json_read_other(p, JSON_DEPTH_MAX, row, &value);
-    row->is_bare = *p != '{';
-    if (end && row->is_bare)
+    row->is_json = !reader->as_text;
+    row->is_bare = row->is_json && *p != '{';
+    if (end && reader->as_text)
+        row_put(rows, row_cells(rows, row), &reader->bare, value_of(VALUE_TEXT, slice_between(p, end)));
+    else if (end && row->is_bare)
         row_put(rows, row_cells(rows, row), &reader->bare, value);
     return end;
 }

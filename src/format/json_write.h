@@ -60,13 +60,18 @@ ALWAYS_INLINE bool json_add_fields(const struct rows *rows, struct row *row, str
     return true;
 }
 
+/* Whether the row is written as the JSON that it was read from. */
+ALWAYS_INLINE bool json_is_copied(const struct plan *plan, const struct row *row)
+{
+    return row->is_json && (plan->unchanged || (row->is_bare && plan->open && plan->selection->assignment_count == 0));
+}
+
 /* Appends the row with a newline, or rejects it. */
 ALWAYS_INLINE void json_add_row(const struct rows *rows, struct row *row, struct buf *into)
 {
-    const struct plan *plan = rows->plan;
     const size_t start = into->len;
 
-    if (row->is_json && (plan->unchanged || (row->is_bare && plan->open && plan->selection->assignment_count == 0))) {
+    if (json_is_copied(rows->plan, row)) {
         const struct slice json = row->json ? *row->json : row->raw;
         char *to = buf_reserve(into, json.len + 1);
 

@@ -1,5 +1,6 @@
 /* JSON Lines: one JSON value on each line. Blank lines are not records. */
 #include "format/json/json.h"
+#include "format/json/spelling.h"
 #include "format/json_read.h"
 #include "format/json_write.h"
 #include "format/line_cut.h"
@@ -65,6 +66,7 @@ static void encode(struct rows *rows, struct buf *out)
 {
     struct buf local = *out; /* Stores of bytes cannot touch a local, so it stays in registers. */
 
+    respell_if_asked(rows, true);
     for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         if (!row->problem) {
             json_add_row(rows, row, &local);

@@ -1,4 +1,6 @@
 /* Bytes as they are. A record ends after an LF, or at a fixed length where there is none, so that files can roll. */
+#include "format/json/spelling.h"
+#include "format/line_end.h"
 #include "format/line_read.h"
 
 #define RECORD_MAX (64 * KIB)
@@ -42,6 +44,9 @@ static void decode(const struct preamble *preamble, struct slice *data, struct r
 
 static void encode(struct rows *rows, struct buf *out)
 {
+    const char *line_end = chosen_line_end(rows->plan);
+
+    respell_if_asked(rows, false);
     for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         struct value value = {0};
 
@@ -57,6 +62,8 @@ static void encode(struct rows *rows, struct buf *out)
             row_reject(row, value_text(value, &rows->scratch, &bytes), &key->name);
         if (!row->problem)
             buf_add(out, bytes);
+        if (!row->problem && line_end)
+            buf_add_text(out, line_end);
         row->end = (uint32_t)out->len;
     }
 }

@@ -1,6 +1,6 @@
 /* Writes CSV and TSV. Null is an empty cell, and empty text is "". */
 #include "base/json_scan.h"
-#include "format/format.h"
+#include "format/json/spelling.h"
 
 /* Two quotes, and the apostrophe before a formula. */
 #define CELL_OVERHEAD 3
@@ -200,6 +200,7 @@ static struct style style_for(const struct plan *plan, const char *separator, bo
 /* The usual style is compiled on its own, with its choices made. */
 static void encode(struct rows *rows, struct style s, struct buf *out)
 {
+    respell_if_asked(rows, false);
     if (s.separator.len == 1 && slice_equal(s.line_end, SLICE("\n")) && s.quote == '"' && s.quoting == QUOTING_NEEDED &&
         !s.for_excel && !s.has_one_column)
         encode_rows(

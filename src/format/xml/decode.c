@@ -161,7 +161,7 @@ void xml_decode(const struct preamble *preamble, struct slice *data, struct rows
     const struct xml_document document = xml_document_of(preamble);
     struct xml_walk w = {.document = &document, .place = rows->context};
     struct batch b = {.tree = {.rows = rows, .names = xml_names_for(rows), .document = &document},
-                      .as_text = preamble->options->settings->xml_text};
+                      .as_text = preamble->options->settings->as_text};
     bool sound = b.tree.names != NULL;
 
     if (sound)

@@ -90,9 +90,9 @@ int xml_check_options(const struct settings *s, bool reads, bool writes, struct 
 {
     const bool any_child = s->xml_input_record && strcmp(s->xml_input_record, "*") == 0;
 
-    if (!reads && (s->xml_text || s->xml_input_record))
-        return error_usage(err, "--xml-%s is for XML input, and there is none; remove it, or add --input-format xml",
-                           s->xml_text ? "text" : "input-record");
+    if (!reads && s->xml_input_record)
+        return error_usage(
+            err, "--xml-input-record is for XML input, and there is none; remove it, or add --input-format xml");
     if (!writes && (s->xml_root || (s->xml_record && (!reads || s->xml_input_record))))
         return error_usage(
             err, "--xml-%s would name an element of XML output, and there is none; remove it, or add --format xml",
