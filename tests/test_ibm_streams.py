@@ -303,7 +303,7 @@ def test_a_bin_item_past_the_limit_stops_the_input():
         ("jsonl", "streams-block", ["--fields", "a"], "a:bytes"),
         ("jsonl", "streams-line", ["--fields", "a,b"], "one field"),
         ("jsonl", "csv", ["--delay", "a"], "--format"),
-        ("jsonl", "csv", ["--input-punctuation", "keep"], "--input-format"),
+        ("jsonl", "csv", ["--input-delay", "d"], "--input-format"),
         ("streams-csv", "streams-txt", ["--schema", "a:int8", "--input-delay", "d"], "delays would not"),
         ("streams-csv", "streams-txt", ["--schema", "a:int8", "--input-punctuation", "keep"], "markers would not"),
     ],

@@ -49,7 +49,7 @@ static void read_item(struct slice raw, const struct format_options *options, co
     enum item_kind kind;
 
     (void)skip_head(&w, options->settings, &kind);
-    if (kind != ITEM_TUPLE && options->settings->input_punctuation == INPUT_PUNCTUATION_SKIP)
+    if (kind != ITEM_TUPLE && item_skips_markers(options->settings))
         return;
 
     struct row *row = row_begin(rows);

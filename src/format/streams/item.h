@@ -39,6 +39,12 @@ extern const char item_null_problem[];
 
 /* Reading. */
 
+/* Markers that end groups are decoded even so, and taken out later. */
+static inline bool item_skips_markers(const struct settings *s)
+{
+    return s->input_punctuation == INPUT_PUNCTUATION_SKIP && !settings_heed_marks(s);
+}
+
 struct item_keys {
     struct key delay;
     struct key mark;

@@ -23,9 +23,7 @@ static int settle_input(const struct format *input, const struct selection *sele
     const struct type *schema = selection->schema;
 
     if (!has_items(input))
-        return s->input_delay || s->input_punctuation
-                   ? refuse_option(s->input_delay ? "input-delay" : "input-punctuation", "input-format", err)
-                   : 0;
+        return s->input_delay ? refuse_option("input-delay", "input-format", err) : 0;
     if (!schema)
         return error_usage(err, "%s does not hold its types; give them with --schema", input->name);
     if (input->is_binary && (s->input_encoding || s->skip_rows))
@@ -96,14 +94,13 @@ static int settle_output(const struct format *output, struct selection *selectio
         return 0;
     if (is_named(output, "streams-csv") && s->separator && strlen(s->separator) != 1)
         return error_usage(err, "the --separator of streams-csv is one byte; choose such a one");
-    if (s->input_punctuation == INPUT_PUNCTUATION_KEEP && !s->punctuation)
+    if (s->input_punctuation == INPUT_PUNCTUATION_KEEP && !s->punctuation && !settings_heed_marks(s))
         return error_usage(err, "the input's markers would not be written; add --punctuation keep, or read them with "
                                 "--input-punctuation skip");
     if (s->input_delay && !s->delay && selection->field_count == 0 && !is_dropped(selection, s->input_delay))
         return error_usage(err, "the input's delays would not be written; add --delay %s, or --drop %s", s->input_delay,
                            s->input_delay);
     selection->delay_field = s->delay;
-    selection->mark_field = s->punctuation ? STREAMS_MARK_FIELD : NULL;
     if (selection->field_count == 0 && choose_columns(output, selection, arena, err) < 0)
         return error_code(err);
 
@@ -116,5 +113,9 @@ static int settle_output(const struct format *output, struct selection *selectio
 int streams_settle(const struct format *input, const struct format *output, struct selection *selection,
                    struct arena *arena, struct error *err)
 {
+    const struct settings *s = selection->format_options->settings;
+    const bool skips_records = s->input_punctuation == INPUT_PUNCTUATION_SKIP && !has_items(input);
+
+    selection->mark_field = s->punctuation || settings_heed_marks(s) || skips_records ? STREAMS_MARK_FIELD : NULL;
     return settle_input(input, selection, err) < 0 ? error_code(err) : settle_output(output, selection, arena, err);
 }

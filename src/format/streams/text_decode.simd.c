@@ -127,7 +127,7 @@ ALWAYS_INLINE void read_line(struct line l, const struct format_options *options
     l.at += s->input_delay && l.at < l.end;
 
     const enum item_kind kind = kind_of(slice_between(l.at, l.end));
-    if (kind != ITEM_TUPLE && s->input_punctuation == INPUT_PUNCTUATION_SKIP)
+    if (kind != ITEM_TUPLE && item_skips_markers(s))
         return;
 
     struct row *row = row_begin(l.rows);
@@ -138,7 +138,7 @@ ALWAYS_INLINE void read_line(struct line l, const struct format_options *options
     if (kind == ITEM_TUPLE && !row->problem)
         problem = l.separator ? read_csv(&l, row, options->schema, keys->attributes)
                               : read_txt(&l, row, options->schema, keys->attributes);
-    else if (kind != ITEM_TUPLE && s->input_punctuation == INPUT_PUNCTUATION_KEEP)
+    else if (kind != ITEM_TUPLE && s->input_punctuation)
         item_put_mark(l.rows, row, keys, kind);
     else if (kind != ITEM_TUPLE)
         problem = "it is a marker, not a tuple; say what becomes of those with --input-punctuation keep or skip";
