@@ -181,6 +181,14 @@ typedef enum {
 
 TAILRACE_API tailrace_status tailrace_sink_step(tailrace_sink *sink, tailrace_step step, uint64_t id);
 
+/* Importing */
+
+/* Translates the configuration at `path` into a pipeline file, which the caller frees with free(). `system` is streams,
+ * dataflow, viaducta, punch or teraslice. `inputs` ends in NULL, and supplies or replaces the input. The handler is
+ * told each difference from the original and all that is not translated, or else why this failed. Both may be NULL. */
+TAILRACE_API tailrace_status tailrace_import(const char *system, const char *path, const char *const *inputs,
+                                             tailrace_notice_handler *handler, void *context, char **ret_pipeline);
+
 #ifdef __cplusplus
 }
 #endif

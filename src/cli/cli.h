@@ -18,6 +18,7 @@ struct command {
 };
 
 extern const struct command command_run;
+extern const struct command command_import;
 
 /* `commands` ends in NULL. */
 void print_help(const struct command *const *commands);

@@ -5,6 +5,7 @@
 
 static const struct command *const commands[] = {
     &command_run,
+    &command_import,
     NULL,
 };
 

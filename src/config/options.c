@@ -80,6 +80,10 @@ static const struct option_row options[] = {
     {OPTION("pattern", pattern, OPTION_TEXT, "REGEX"), .shapes_output = true,
      .help = "Take each line apart into the named groups, as in (?<level>\\w+). combined, syslog, rfc3164 and rfc5424 "
              "are built in."},
+    {OPTION("as-text", as_text, OPTION_SWITCH, NULL), .shapes_output = true,
+     .input_formats = "lines jsonl json xml dataflow-xml",
+     .help = "Read each record as its text, into the field message: a value of json, an element of xml, or a line of "
+             "any other file."},
     {OPTION("skip-rows", skip_rows, OPTION_NUMBER, "N"), .shapes_output = true, .max = 10000,
      .help = "Pass over this many lines at the start of each input."},
     {OPTION("input-separator", input_separator, OPTION_ESCAPED, "BYTE"), .shapes_output = true, .min = 1, .max = 1,
@@ -103,8 +107,12 @@ static const struct option_row options[] = {
      .output_formats = TABLES " streams-csv", .shapes_output = true,
      .help = "Which cells have quotes. text is all but numbers and booleans. With never, a record that needs them is "
              "rejected."},
-    {OPTION("line-end", line_end, OPTION_ESCAPED, "TEXT"), .output_formats = "lines jsonl " TABLES " streams-line",
-     .shapes_output = true, .help = "What ends each record, such as \\r\\n. It may be empty. The default is \\n."},
+    {OPTION("line-end", line_end, OPTION_ESCAPED, "TEXT"),
+     .output_formats = "lines jsonl json " TABLES " raw streams-line", .shapes_output = true,
+     .help = "What ends each record, such as \\r\\n. It may be empty. The default is \\n, but nothing for raw."},
+    {OPTION("spelling", spelling, OPTION_CHOICE, "keep|javascript"), .preset = "keep",
+     .output_formats = "jsonl json " TABLES " raw", .shapes_output = true,
+     .help = "Write numbers, escapes and JSON as they were read, or as JSON.stringify does."},
     {OPTION("no-header", no_header, OPTION_SWITCH, NULL), .output_formats = TABLES, .shapes_output = true,
      .help = "Write no row of names."},
     {OPTION("header", header, OPTION_ESCAPED, "TEXT"), .shapes_output = true,
@@ -138,8 +146,6 @@ static const struct option_row options[] = {
      .help = "The element to read, if it is not the one to write. * means each child of the root."},
     {OPTION("xml-root", xml_root, OPTION_TEXT, "NAME"), .shapes_output = true,
      .help = "The root element of written files. The default is records."},
-    {OPTION("xml-text", xml_text, OPTION_SWITCH, NULL), .shapes_output = true,
-     .help = "Read each element as its text, markup and all, into the field message."},
 
     {OPTION("delay", delay, OPTION_TEXT, "FIELD"), .section = "IBM Streams", .shapes_output = true,
      .help = "Write this field before each item, as its delay in seconds."},

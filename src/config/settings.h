@@ -35,6 +35,10 @@ enum quoting {
     QUOTING_NEVER,
     QUOTING_TEXT
 };
+enum spelling {
+    SPELLING_KEEP,
+    SPELLING_JAVASCRIPT
+};
 enum order {
     ORDER_NAME,
     ORDER_OLDEST
@@ -105,6 +109,7 @@ struct settings {
     const char *quote;
     uint64_t quoting;
     const char *line_end;
+    uint64_t spelling;
     uint64_t no_header;
     const char *header;
     const char *footer;
@@ -126,7 +131,7 @@ struct settings {
     const char *xml_record;
     const char *xml_input_record;
     const char *xml_root;
-    uint64_t xml_text;
+    uint64_t as_text;
     uint64_t roll_size;
     uint64_t roll_count;
     uint64_t roll_time;

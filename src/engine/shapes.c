@@ -1,5 +1,7 @@
 #include "engine/shapes.h"
 
+#include "format/json/spelling.h"
+
 void shapes_init(struct shapes *shapes, const struct job *job)
 {
     *shapes = (struct shapes){.job = job, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -165,6 +167,8 @@ static void learn_row(const struct job *job, struct shape *shape, const struct f
 static void learn_rows(const struct job *job, struct shape *shape, const struct rows *rows, struct sample *sample)
 {
     for (const struct row *row = rows->row; row < rows->row + rows->count && sample->records > 0; row++) {
+        if (is_spelled_as_javascript(&job->format_options))
+            spelling_order_fields(rows, row);
         /* A repeated key shows as a problem only once it has a column, so it must not decide what is learnt. */
         if (!row->problem || row->problem_field)
             learn_row(job, shape, row_fields(rows, row), row->field_count);

@@ -34,7 +34,7 @@ void batch_start(struct batch *batch)
                                     .offset = block->offset,
                                     .line = block->line,
                                     .line_end = (char)(has_bytes ? block->input->preamble.line_end : '\n'),
-                                    .written = block->written};
+                                    .written_ms = block->written_ms};
 }
 
 void batch_recycle(struct batch *batch)

@@ -55,7 +55,7 @@ static void type_nested(struct typing *t, const struct plan *plan, const struct 
         const struct nested *lookup = BUF_ITEMS(&plan->lookups, struct nested) + typed->first_lookup + i;
         struct value *parent = &cells[lookup->parent];
 
-        if (parent->kind != VALUE_MAP)
+        if (!value_is_nested(*parent))
             continue;
 
         const struct value found = *cell = value_find(*parent, lookup->path, t->scratch);
@@ -105,7 +105,7 @@ static void look_up_nested(struct rows *rows, struct value *cells)
     const struct nested *lookups = BUF_ITEMS(&rows->plan->lookups, struct nested);
 
     for (size_t i = 0; i < BUF_COUNT(&rows->plan->lookups, struct nested); i++) {
-        if (cells[lookups[i].slot].kind == VALUE_MISSING && cells[lookups[i].parent].kind == VALUE_MAP)
+        if (cells[lookups[i].slot].kind == VALUE_MISSING && value_is_nested(cells[lookups[i].parent]))
             cells[lookups[i].slot] = value_find(cells[lookups[i].parent], lookups[i].path, &rows->scratch);
     }
 }
@@ -117,7 +117,7 @@ static void remove_nested(struct rows *rows, struct value *cells)
     for (size_t i = 0; i < BUF_COUNT(&rows->plan->removals, struct nested); i++) {
         struct value *parent = &cells[removals[i].parent];
 
-        if (parent->kind == VALUE_MAP)
+        if (value_is_nested(*parent))
             *parent = value_without(*parent, removals[i].path, &rows->scratch);
     }
 }
@@ -140,7 +140,7 @@ static struct value evaluate(const struct bound_template *bound, struct rows *ro
     expand(e, bound, EXPAND_TEXT, rows, row, origin, text);
 
     const struct slice copy = arena_copy(&rows->scratch, buf_slice(text));
-    if (only == PLACE_LINE || only == PLACE_OFFSET)
+    if (only == PLACE_LINE || only == PLACE_OFFSET || only == PLACE_SOURCE_MODIFIED)
         return value_of(VALUE_NUMBER, copy);
     /* A file's name need not be text. */
     return value_of((bound->template->uses & USES_SOURCE) && !scanner()->is_utf8(copy) ? VALUE_BYTES : VALUE_TEXT,
@@ -176,7 +176,7 @@ void rows_edit(struct rows *rows, struct expander *e, struct origin *origin, str
 
     if ((!changes && plan->lookups.len == 0) || rows_failed(rows))
         return;
-    typing.times.reference = origin->written;
+    typing.times.reference = origin->written_ms / 1000;
     for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         struct value *cells = row_cells(rows, row);
 

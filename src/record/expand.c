@@ -71,13 +71,18 @@ static const char *add_field(struct expander *e, const struct bound_template *bo
     if (segment->kind == PLACE_FIELD_TIME && text.len > 0) {
         const struct time_rules *given = &rows->plan->selection->times;
         const struct time_rules times = {bound->is_typed_time[index] ? NULL : given->format, given->zone,
-                                         origin->written};
+                                         origin->written_ms / 1000};
 
         problem = timestamp_parse(&times, text, &seconds);
         if (!problem)
             add_time(e, segment, times.zone, seconds, out);
     } else if (how == EXPAND_TEXT) {
         buf_add(out, text);
+    } else if (segment->kind == PLACE_FIELD_FOLDERS) {
+        if (text.len > 0) {
+            path_add_folders(out, text);
+            buf_add_char(out, '/');
+        }
     } else {
         (segment->kind == PLACE_FIELD_PATH ? path_add_folders : path_add_value)(out, text);
     }
@@ -87,6 +92,7 @@ static const char *add_field(struct expander *e, const struct bound_template *bo
 static void add_source(enum placeholder kind, enum expansion how, const struct source_names *names, struct buf *out)
 {
     const struct slice text = kind == PLACE_SOURCE        ? names->path
+                              : kind == PLACE_SOURCE_BASE ? source_base(names)
                               : kind == PLACE_SOURCE_NAME ? names->name
                                                           : names->stem;
 
@@ -117,6 +123,8 @@ void expand(struct expander *e, const struct bound_template *bound, enum expansi
             add_time(e, segment, NULL, wall_ms() / 1000, out);
         } else if (segment->kind == PLACE_UUID) {
             expander_add_uuid(e, out);
+        } else if (segment->kind == PLACE_SOURCE_MODIFIED) {
+            buf_add_number(out, (uint64_t)(origin->written_ms > 0 ? origin->written_ms : (int64_t)wall_ms()), 1);
         } else if (segment->kind == PLACE_CAPTURE) {
             buf_add(out, origin->captures[segment->width]);
         } else if (segment->kind == PLACE_WORKER) {

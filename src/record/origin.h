@@ -10,6 +10,14 @@ struct source_names {
     struct slice stem; /* {source.stem} */
 };
 
+/* {source.base} */
+static inline struct slice source_base(const struct source_names *names)
+{
+    const char *dot = names->name.len > 1 ? memrchr(names->name.ptr + 1, '.', names->name.len - 1) : NULL;
+
+    return dot ? slice_between(names->name.ptr, dot) : names->name;
+}
+
 /* Lines are counted only when someone asks, from the place that was asked for last. */
 struct origin {
     const struct source_names *names;
@@ -18,7 +26,7 @@ struct origin {
     uint64_t line;                /* From 1. */
     const struct slice *captures; /* Of --path-pattern. */
     char line_end;
-    int64_t written; /* When the input was, in seconds, or 0 for now. It dates times that have no year. */
+    int64_t written_ms; /* When the input was, or 0 for now. It dates times that have no year. */
 };
 
 static inline void origin_move(struct origin *o, const char *to)

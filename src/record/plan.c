@@ -140,13 +140,17 @@ static void ask_names(struct builder *b)
     b->plan->asked_count = BUF_COUNT(&b->slot_names, struct slice);
 }
 
-/* Adds each way to split the name at a dot, the longest parent first. */
+/* Adds each way to split the name at a dot or a bracket, the longest parent first. */
 static void add_nested(struct builder *b, struct slice name, int slot, struct buf *list)
 {
     for (size_t len = name.len > 0 ? name.len - 1 : 0; len-- > 1;) {
-        if (name.ptr[len] == '.') {
-            const struct nested nested = {slot, slot_for(b, (struct slice){name.ptr, len}), slice_from(name, len + 1)};
+        const bool at_index = (name.ptr[len] == '.' || name.ptr[len] == '[') && is_digit(name.ptr[len + 1]);
 
+        if (name.ptr[len] == '.' || at_index) {
+            const struct nested nested = {slot, slot_for(b, (struct slice){name.ptr, len}),
+                                          slice_from(name, len + (name.ptr[len] == '.'))};
+
+            b->plan->has_indexes |= at_index;
             BUF_PUSH(list, nested);
         }
     }

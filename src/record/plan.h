@@ -84,10 +84,11 @@ struct plan {
     size_t asked_count; /* The first slots are the names that the user asked records for. */
     struct slice *slot_names;
 
-    bool open;      /* Records are written with whatever fields they have. Otherwise, as `columns`. */
-    bool learns;    /* The columns came from the records, and a listed field is one that has no column. */
-    bool sampling;  /* The columns are still being learnt. */
-    bool unchanged; /* Open, with nothing dropped, set or typed. */
+    bool open;        /* Records are written with whatever fields they have. Otherwise, as `columns`. */
+    bool learns;      /* The columns came from the records, and a listed field is one that has no column. */
+    bool has_indexes; /* A name may reach into a list. */
+    bool sampling;    /* The columns are still being learnt. */
+    bool unchanged;   /* Open, with nothing dropped, set or typed. */
     struct key *columns;
     size_t column_count;
     size_t learnt_count;

@@ -21,6 +21,8 @@ static const char *const names[] = {
     [PLACE_SOURCE] = "source",
     [PLACE_SOURCE_NAME] = "source.name",
     [PLACE_SOURCE_STEM] = "source.stem",
+    [PLACE_SOURCE_BASE] = "source.base",
+    [PLACE_SOURCE_MODIFIED] = "source.modified",
     [PLACE_WORKER] = "worker",
     [PLACE_LINE] = "line",
     [PLACE_OFFSET] = "offset",
@@ -48,6 +50,10 @@ static int parse_field(struct segment *segment, struct slice whole, struct error
         return error_usage(err, "{%.*s} names no field; write {.name}", SLICE_ARG(whole));
     if (!segment->format || strcmp(segment->format, "path") == 0) {
         segment->kind = segment->format ? PLACE_FIELD_PATH : PLACE_FIELD;
+        return 0;
+    }
+    if (strcmp(segment->format, "folders") == 0) {
+        segment->kind = PLACE_FIELD_FOLDERS;
         return 0;
     }
     segment->kind = PLACE_FIELD_TIME;
@@ -83,7 +89,8 @@ static int parse_named(struct segment *segment, struct slice whole, struct error
 
 static int parse_placeholder(struct slice whole, struct arena *arena, struct segment *ret, struct error *err)
 {
-    const char *colon = memchr(whole.ptr, ':', whole.len);
+    /* Only a time's format has colons of its own. Any others are in the field's name. */
+    const char *colon = (memchr(whole.ptr, '%', whole.len) ? memchr : memrchr)(whole.ptr, ':', whole.len);
 
     *ret = (struct segment){.text = arena_copy(arena, colon ? slice_between(whole.ptr, colon) : whole)};
     if (colon)
@@ -185,7 +192,9 @@ void template_pattern(const struct template *t, struct buf *out)
         } else if (USES(s->kind) & (USES_CLOCK | USES(PLACE_FIELD_TIME))) {
             add_time_pattern(s->format, out);
         } else {
-            buf_add_text(out, s->kind == PLACE_SOURCE || s->kind == PLACE_FIELD_PATH ? "*" : "+([!/])");
+            buf_add_text(out, s->kind == PLACE_SOURCE || s->kind == PLACE_FIELD_PATH || s->kind == PLACE_FIELD_FOLDERS
+                                  ? "*"
+                                  : "+([!/])");
         }
     }
 }

@@ -36,6 +36,11 @@ static inline bool value_is_absent(struct value v)
     return v.kind <= VALUE_NULL;
 }
 
+static inline bool value_is_nested(struct value v)
+{
+    return v.kind >= VALUE_LIST;
+}
+
 /* Constants, with slack after them. */
 struct value value_of_boolean(bool truth);
 struct value value_of_special_float(bool is_nan, bool negative);
@@ -48,9 +53,10 @@ struct value value_from_json(struct slice json);
 /* Yields the text of any value, which is empty for an absent one. Returns NULL, or why there is no such text. */
 const char *value_text(struct value v, struct arena *scratch, struct slice *ret);
 
-/* These two follow a dotted path into a map. At each level a literal key wins over a deeper path. */
-struct value value_find(struct value map, struct slice path, struct arena *scratch);
-struct value value_without(struct value map, struct slice path, struct arena *scratch);
+/* These two follow a path such as a.b, a.0 or a[0] into a map or a list. At each level a literal key wins over a deeper
+ * path. An item that is left out of a list becomes null, so that the others keep their places. */
+struct value value_find(struct value whole, struct slice path, struct arena *scratch);
+struct value value_without(struct value whole, struct slice path, struct arena *scratch);
 
 extern const char not_utf8[];
 extern const char half_surrogate[];

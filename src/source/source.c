@@ -39,6 +39,8 @@ void input_name(struct input *input, const char *shown, size_t below, const stru
 
     input->names = (struct source_names){shown, slice_of(shown + below), name, {name.ptr, parts.stem_len}};
     input->format = config->format ? config->format : parts.format ? parts.format : format_default();
+    if (config->settings->as_text && !config->format && !format_is_among(input->format, "json xml"))
+        input->format = format_default();
     input->preamble.options = config->format_options;
 }
 

@@ -91,7 +91,7 @@ struct block {
     uint64_t offset; /* Of the first byte. */
     uint64_t line;
     uint32_t context;
-    int64_t written; /* See struct origin. */
+    int64_t written_ms; /* See struct origin. */
     size_t line_count;
     size_t record_count; /* Only where the demand had a limit. */
     bool has_crlf;

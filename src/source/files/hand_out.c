@@ -4,7 +4,7 @@ static int hand_out(struct file_source *s, struct file *file, struct block *bloc
 {
     s->in_oversize = block->kind == BLOCK_OVERSIZE_FIRST || block->kind == BLOCK_OVERSIZE_MORE;
     file->in_flight += !s->in_oversize;
-    block->written = (int64_t)(file->facts.modified_ns / 1000000000);
+    block->written_ms = (int64_t)(file->facts.modified_ns / 1000000);
     block->is_trial = file->cursor && file->cursor->is_trial;
     /* Bytes that were read before a commit began are synced by it, whenever they land. */
     if (s->keeps_state && s->last_read != file && file->fd >= 0 &&

@@ -178,6 +178,8 @@ static struct slice name_in_output(const struct file_source *s, const struct fil
         return SLICE("");
     if (s->output_uses & USES(PLACE_SOURCE))
         return names->path;
+    if ((s->output_uses & USES_SOURCE) == USES(PLACE_SOURCE_BASE))
+        return source_base(names);
     return s->output_uses & USES(PLACE_SOURCE_NAME) ? names->name : names->stem;
 }
 
