@@ -4,10 +4,19 @@
 #include "base/scan.h"
 
 struct source_names {
-    const char *shown; /* In messages and rejects. */
-    struct slice path; /* {source} */
-    struct slice name; /* {source.name} */
-    struct slice stem; /* {source.stem} */
+    const char *shown;  /* In messages and rejects. */
+    struct slice path;  /* {source} */
+    struct slice name;  /* {source.name} */
+    struct slice stem;  /* {source.stem} */
+    struct slice topic; /* {topic} */
+    uint64_t partition; /* {partition} */
+};
+
+/* Of a record that came as a message, and whose offset therefore does not count bytes. */
+struct message_place {
+    uint64_t offset;
+    uint32_t start; /* In its block. */
+    uint32_t len;
 };
 
 /* Lines are counted only when someone asks, from the place that was asked for last. */
@@ -15,14 +24,24 @@ struct origin {
     const struct source_names *names;
     const char *at;
     uint64_t offset;              /* Of `at` in its input. */
-    uint64_t line;                /* From 1. */
+    uint64_t line;                /* From 1. A message has none, and its offset stands in. */
     const struct slice *captures; /* Of --path-pattern. */
     char line_end;
     int64_t written; /* When the input was, in seconds, or 0 for now. It dates times that have no year. */
+    /* NULL, or the message that `at` is in, with `at` at the block's start. A place that starts after all ends them. */
+    const struct message_place *message;
 };
 
 static inline void origin_move(struct origin *o, const char *to)
 {
+    if (o->message) {
+        while (o->at + o->message->start > to)
+            o->message--;
+        while (o->at + o->message[1].start <= to)
+            o->message++;
+        o->offset = o->line = o->message->offset;
+        return;
+    }
     if (to >= o->at)
         o->line += scanner()->count(slice_between(o->at, to), o->line_end);
     else
