@@ -1,6 +1,6 @@
 /* Where the output's root is: a folder, or a URL. This is the one place that knows the kinds of store.
  *
- *   location_parse -> (store_open | shared_store_open)*
+ *   location_parse -> location_check -> (store_open | shared_store_open)*
  *
  * A store across a network tries a failed request again for a few seconds, and then returns STORE_AWAY. The outcome is
  * then unknown, and the call is safe to repeat. */
@@ -9,20 +9,21 @@
 #include "config/settings.h"
 #include "store/store.h"
 
-#define STORE_AWAY (-ENETDOWN)
-
 struct location;
 struct shared_store;
 
 struct store_kind {
-    const char *scheme; /* With its "://". Empty for a folder. */
-    bool is_remote;     /* So it cannot append, and may be away. */
-    uint64_t file_max;  /* 0 for no limit. */
-    size_t path_max;    /* Of a name with its root, less the root's first component. 0 for the file system's. */
+    const char *scheme;        /* With its "://". Empty for a folder. */
+    const char *option_prefix; /* Of the options that are for it alone. */
+    bool is_remote;            /* So it cannot append, and may be away. */
+    uint64_t file_max;         /* 0 for no limit. */
+    size_t path_max;           /* Of a name with its root, less the root's first component. 0 for the file system's. */
     /* Refuses a bad root and bad settings. Sends nothing. May be NULL. */
     int (*check)(const struct location *where, struct error *err);
     int (*open)(const struct location *where, int root_fd, int stage_fd, const char *stage_path, struct store **ret,
                 struct error *err);
+    /* Finds what would make all publishing fail. May be NULL. */
+    int (*probe)(struct store *store, struct error *err);
     int (*open_shared)(const struct location *where, struct shared_store **ret, struct error *err);
 };
 
@@ -36,9 +37,14 @@ struct location {
     const char *content_type; /* Of the files. The caller may set it. */
 };
 
-/* `root` is what template_take_root() gave. Borrows all that it is given, and writes and sends nothing. */
+/* Call before any message quotes an output's text. */
+int location_refuse_password(const char *text, struct error *err);
+/* `root` is what template_take_root() gave. Borrows all that it is given, and writes and sends nothing. `settings` and
+ * `reporter` may be NULL if only the local root is wanted. */
 int location_parse(const char *root, const struct settings *settings, const struct reporter *reporter,
                    struct arena *arena, struct location *ret, struct error *err);
+/* Refuses settings that do not suit the store, and missing credentials. Sends nothing. */
+int location_check(const struct location *where, struct error *err);
 
 /* Borrows all that it is given. `root_fd` is of the local root. */
 static inline int store_open(const struct location *where, int root_fd, int stage_fd, const char *stage_path,

@@ -1,0 +1,263 @@
+#include "store/s3/upload.h"
+
+#include <stdio.h>
+
+#include "store/s3/parallel.h"
+
+#define PART_SIZE (16 * MIB)
+/* The server copies these itself, so they are larger. */
+#define COPIED_PART_SIZE (256 * MIB)
+
+/* Beside the errors: the upload is of no more use, and a new one may succeed. */
+#define BEGIN_AGAIN (-ERESTART)
+
+struct writing {
+    struct s3_client *client;
+    const struct s3_object *object;
+    struct s3_upload *upload;
+    size_t part_count;
+    char **etags; /* NULL for each part that the server lacks. */
+};
+
+static void describe(const struct writing *w, struct s3_call *call)
+{
+    const struct buf *given = &w->client->object_headers;
+    const char *type = w->object->content_type;
+
+    buf_add(&call->headers, buf_slice(given));
+    http_add_header(&call->headers, S3_TOKEN_HEADER, w->object->token);
+    if (!*http_header(&(struct http_reply){.headers = *given}, "content-type"))
+        http_add_header(&call->headers, "content-type", type && *type ? type : "application/octet-stream");
+}
+
+static int show(const struct writing *w, struct s3_call *call, struct error *err)
+{
+    if (!w->object->replace)
+        http_add_header(&call->headers, "if-none-match", "*");
+    call->once = true;
+    return s3_call(w->client, call, err);
+}
+
+static int put(const struct writing *w, struct error *err)
+{
+    AUTO_CALL call = {
+        .method = "PUT", .doing = "publish", .name = w->object->name, .body = w->object->body, .needs_etag = true};
+
+    describe(w, &call);
+    return show(w, &call, err);
+}
+
+static int save(const struct s3_upload *upload, struct error *err)
+{
+    return upload->save ? upload->save(upload, err) : 0;
+}
+
+static int begin(struct writing *w, struct error *err)
+{
+    AUTO_CALL call = {.method = "POST",
+                      .doing = "upload",
+                      .name = w->object->name,
+                      .result = "InitiateMultipartUploadResult",
+                      .once = true};
+    struct s3_upload *upload = w->upload;
+    const uint64_t parts_max = w->client->parts_max;
+    const bool had_strays = upload->may_have_strays;
+
+    upload->part_size =
+        MAX(w->object->copy_of ? COPIED_PART_SIZE : PART_SIZE, (w->object->size + parts_max - 1) / parts_max);
+    upload->may_have_strays = true;
+    s3_add_query(&call, "uploads", "");
+    describe(w, &call);
+    if (save(upload, err) < 0 || s3_call(w->client, &call, err) < 0)
+        return error_code(err);
+    buf_add_text(&upload->id, document_text(&call.answer, "UploadId"));
+    if (!*buf_text(&upload->id))
+        return error_set(err, STORE_AWAY, "the server gave the upload of %s no id", w->object->name);
+    upload->may_have_strays = had_strays;
+    return save(upload, err);
+}
+
+static uint64_t size_of_part(const struct writing *w, size_t index)
+{
+    return MIN(w->upload->part_size, w->object->size - index * w->upload->part_size);
+}
+
+static void add_copy_source(const struct writing *w, size_t index, struct s3_call *call)
+{
+    const struct s3_address *address = &w->client->address;
+    const uint64_t start = index * w->upload->part_size;
+    AUTO_BUF key = {0};
+    AUTO_BUF text = {0};
+
+    s3_add_key(address, w->object->copy_of, &key);
+    buf_printf(&text, "/%.*s/", SLICE_ARG(address->bucket));
+    http_add_encoded(&text, buf_slice(&key), true);
+    http_add_header(&call->headers, "x-amz-copy-source", buf_text(&text));
+    text.len = 0;
+    buf_printf(&text, "bytes=%ju-%ju", start, start + size_of_part(w, index) - 1);
+    if (w->part_count > 1)
+        http_add_header(&call->headers, "x-amz-copy-source-range", buf_text(&text));
+    call->headers.failed |= key.failed || text.failed;
+}
+
+/* Some servers take fewer parts than AWS does, and say so only by refusing one. */
+static void learn_parts_max(struct s3_client *c, uint64_t taken)
+{
+    pthread_mutex_lock(&c->lock);
+    c->parts_max = MIN((uint64_t)c->parts_max, taken);
+    pthread_mutex_unlock(&c->lock);
+}
+
+static int send_part(void *context, size_t index, struct error *err)
+{
+    struct writing *w = context;
+    AUTO_CALL call = {.method = "PUT", .doing = "upload", .name = w->object->name};
+
+    if (w->etags[index])
+        return 0;
+    buf_printf(&call.query, "partNumber=%zu", index + 1);
+    s3_add_query(&call, "uploadId", w->upload->id.ptr);
+    if (w->object->copy_of) {
+        call.result = "CopyPartResult";
+        add_copy_source(w, index, &call);
+    } else {
+        call.needs_etag = true;
+        call.body = w->object->body;
+        call.body.offset += index * w->upload->part_size;
+        call.body.len = size_of_part(w, index);
+    }
+
+    const int r = s3_call(w->client, &call, err);
+    if (r == 0) {
+        w->etags[index] = strdup(call.result ? document_text(&call.answer, "ETag") : http_header(&call.reply, "etag"));
+        return w->etags[index] ? 0 : error_memory(err);
+    }
+    if (index > 0 && s3_failed_with(&call, "InvalidArgument")) {
+        learn_parts_max(w->client, index);
+        err->code = BEGIN_AGAIN;
+    }
+    if (s3_failed_with(&call, "NoSuchUpload"))
+        err->code = BEGIN_AGAIN;
+    return error_code(err);
+}
+
+static int complete(const struct writing *w, struct error *err)
+{
+    AUTO_CALL call = {
+        .method = "POST", .doing = "publish", .name = w->object->name, .result = "CompleteMultipartUploadResult"};
+    AUTO_BUF list = {0};
+
+    buf_add_text(&list, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
+    for (size_t i = 0; i < w->part_count; i++) {
+        buf_printf(&list, "<Part><PartNumber>%zu</PartNumber><ETag>", i + 1);
+        document_add_escaped(&list, w->etags[i]);
+        buf_add_text(&list, "</ETag></Part>");
+    }
+    buf_add_text(&list, "</CompleteMultipartUpload>");
+    if (list.failed)
+        return error_memory(err);
+    call.body.bytes = buf_slice(&list);
+    s3_add_query(&call, "uploadId", w->upload->id.ptr);
+    http_add_header(&call.headers, "content-type", "application/xml");
+
+    const int r = show(w, &call, err);
+    if (r == -ENOENT || r == -EBUSY || s3_failed_with(&call, "InvalidPart"))
+        err->code = BEGIN_AGAIN;
+    return r < 0 ? error_code(err) : 0;
+}
+
+/* The server checked each part as it came, and the source never changes. So one of the right size is right. */
+static void note_part(void *context, uint64_t number, uint64_t size, const char *etag)
+{
+    struct writing *w = context;
+
+    if (number >= 1 && number <= w->part_count && !w->etags[number - 1] && size == size_of_part(w, number - 1))
+        w->etags[number - 1] = strdup(etag);
+}
+
+static int send_in_parts(struct writing *w, struct error *err)
+{
+    struct s3_upload *upload = w->upload;
+    const bool resumes = upload->id.len > 0;
+
+    if (!resumes && begin(w, err) < 0)
+        return error_code(err);
+    w->part_count = (w->object->size + upload->part_size - 1) / upload->part_size;
+    w->etags = (char **)calloc(w->part_count, sizeof(*w->etags));
+    if (!w->etags)
+        return error_memory(err);
+
+    int r = resumes ? s3_list_parts(w->client, w->object->name, upload->id.ptr, note_part, w, err) : 0;
+    if (r == -ENOENT)
+        r = err->code = BEGIN_AGAIN;
+    if (r == 0 || r == -EACCES)
+        r = s3_in_parallel(w->client, w->part_count, send_part, w, err);
+    if (r == 0)
+        r = complete(w, err);
+    if (r == 0)
+        upload->id.len = 0;
+    for (size_t i = 0; i < w->part_count; i++)
+        free(w->etags[i]);
+    free((void *)w->etags);
+    return r;
+}
+
+static int abort_known(struct s3_client *c, const char *name, struct s3_upload *upload, struct error *err)
+{
+    if (upload->id.len > 0 && s3_abort(c, name, upload->id.ptr, err) < 0)
+        return error_code(err);
+    upload->id.len = 0;
+    return 0;
+}
+
+/* Returns 1 if the object is there already. Without leave to list, S3 answers 403 for a name that is free. */
+static int look(const struct writing *w, bool is_taken, struct error *err)
+{
+    const struct s3_object *object = w->object;
+    struct s3_facts facts;
+    const int r = s3_examine(w->client, object->name, &facts, err);
+
+    if (r <= 0)
+        return r == -EACCES && !is_taken ? 0 : r;
+    if (strcmp(facts.token, object->token) == 0 && facts.size == object->size)
+        return 1;
+    return object->replace ? 0 : error_set(err, -EEXIST, "%s%s already exists", w->client->where->root, object->name);
+}
+
+/* A copy always goes in parts, since only there do all servers heed the condition. */
+static bool goes_in_parts(const struct s3_object *object)
+{
+    return object->copy_of ? object->size > 0 : object->body.is_file && object->size > PART_SIZE;
+}
+
+int s3_write(struct s3_client *c, const struct s3_object *object, struct s3_upload *upload, struct error *err)
+{
+    struct writing w = {.client = c, .object = object, .upload = upload};
+    struct error other;
+    int r = 0;
+
+    for (unsigned tries = 1;; tries++) {
+        const int found = look(&w, r == -EEXIST, err);
+
+        if (found != 0)
+            return MIN(found, 0);
+        r = goes_in_parts(object) ? send_in_parts(&w, err) : put(&w, err);
+        if (r != STORE_AWAY && r != BEGIN_AGAIN && r != -EEXIST && r != -EBUSY)
+            return r;
+        if (r == BEGIN_AGAIN && abort_known(c, object->name, upload, &other) < 0) {
+            *err = other;
+            return error_code(err);
+        }
+        if (!s3_back_off(c, tries))
+            return err->code = STORE_AWAY;
+    }
+}
+
+int s3_upload_abandon(struct s3_client *c, const char *name, struct s3_upload *upload, struct error *err)
+{
+    if (abort_known(c, name, upload, err) < 0 ||
+        (upload->may_have_strays && s3_abort_all(c, name, UPLOADS_NEVER_USED, err) < 0))
+        return error_code(err);
+    upload->may_have_strays = false;
+    return 0;
+}
