@@ -1,0 +1,1 @@
+from s3_bucket import bucket, seaweedfs  # noqa: F401
