@@ -150,6 +150,17 @@ static const struct option_row options[] = {
     {OPTION("input-punctuation", input_punctuation, OPTION_CHOICE, "none|keep|skip"), .shapes_output = true,
      .help = "The input has markers, which become records with the field @punctuation, or are passed over."},
 
+    {OPTION("s3-endpoint", s3_endpoint, OPTION_TEXT, "URL"), .section = "S3",
+     .help = "A server other than AWS, such as https://minio.example:9000. The default is AWS_ENDPOINT_URL."},
+    {OPTION("s3-region", s3_region, OPTION_TEXT, "REGION"),
+     .help = "The default is AWS_REGION, or the profile's, or whatever the bucket says."},
+    {OPTION("s3-instance-credentials", s3_instance_credentials, OPTION_SWITCH, NULL),
+     .help = "Use the role of this EC2 instance, in place of AWS's variables and files."},
+    {OPTION("s3-header", s3_header, OPTION_TEXTS, "NAME:VALUE"),
+     .help = "Give each object this header, such as x-amz-storage-class. May be repeated."},
+    {OPTION("s3-stage-size", s3_stage_size, OPTION_SIZE, "SIZE"), .min = MIB,
+     .help = "Stop reading while this much waits on the local disk. The default is 4G, or twice --roll-size."},
+
     {OPTION("roll-size", roll_size, OPTION_SIZE, "SIZE"), .section = "Rolling",
      .help = "End a file once it holds this many bytes. With {id} in the name the default is 128M. 0 means never."},
     {OPTION("roll-count", roll_count, OPTION_NUMBER, "N"), .help = "End a file after N records."},
@@ -189,7 +200,9 @@ static const struct option_row options[] = {
      .help = "A longer record is rejected. The default is 16M, or a sixteenth of --memory if that is less."},
     {OPTION("threads", threads, OPTION_NUMBER, "N"), .min = 1, .max = 256,
      .help = "How many threads work on records. The default is one for each core and each 32M of --memory."},
-    {OPTION("state", state, OPTION_TEXT, "DIR"), .help = "Keep the ledger here instead of in ROOT/.tailrace/."},
+    {OPTION("state", state, OPTION_TEXT, "DIR"),
+     .help = "Keep the ledger here instead of in ROOT/.tailrace/. For S3 the staged files go here too, instead of in "
+             "~/.local/state/tailrace/."},
 };
 
 _Static_assert(COUNT_OF(options) <= OPTIONS_MAX, "settings.given is too short");

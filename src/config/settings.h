@@ -147,6 +147,11 @@ struct settings {
     uint64_t max_record;
     uint64_t threads;
     const char *state;
+    const char *s3_endpoint;
+    const char *s3_region;
+    uint64_t s3_instance_credentials;
+    struct text_list s3_header;
+    uint64_t s3_stage_size;
     const char *delay;
     const char *input_delay;
     uint64_t punctuation;

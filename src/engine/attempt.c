@@ -107,7 +107,7 @@ static int open_sink(struct attempt *a, struct error *err)
         a->stage = stage_new(state->stage.fd, state->stage.path.ptr);
         if (!a->stage)
             return error_memory(err);
-        if (local_store_open(state->root_fd, job->root, state->stage.fd, &a->store, err) < 0)
+        if (backlog_open_store(a, err) < 0)
             return error_code(err);
 
         const struct publisher_config config = {
@@ -220,7 +220,7 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
         return error_code(err);
     greet(a);
     a->commit.saved_phase = a->progress.phase;
-    return commit_now(&a->commit, 0, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
+    return commit_recovered(&a->commit, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
 }
 
 /* Opens the one file that a run without records leaves, if it is asked for. */

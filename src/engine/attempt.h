@@ -3,6 +3,7 @@
  *   attempt_open -> flow_run -> attempt_finish -> attempt_close */
 #pragma once
 
+#include "engine/backlog.h"
 #include "engine/commit.h"
 #include "engine/pace.h"
 #include "engine/shapes.h"
@@ -57,6 +58,7 @@ struct attempt {
     struct progress progress;
     struct pace pace;
     uint64_t paced_records; /* That have landed. */
+    struct backlog backlog;
     struct commit commit;
 };
 

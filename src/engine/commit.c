@@ -84,7 +84,7 @@ static int act(struct commit *c, struct error *err)
     int r = state_witness(state, c->number, err);
 
     if (r == 0)
-        r = publisher_publish(a->publisher, &published, err);
+        r = backlog_publish(a, &published, err);
     a->control->published += published;
     FOR_EACH_NAME (name, &c->retired) {
         const int removed = r < 0 ? 0 : fs_remove(state->stage.fd, name);
@@ -95,7 +95,7 @@ static int act(struct commit *c, struct error *err)
     c->retired.len = 0;
     if (r == 0 && a->source->ops->published)
         a->source->ops->published(a->source);
-    return r;
+    return MIN(r, 0);
 }
 
 static int carry_out(struct commit *c, struct error *err)
@@ -131,10 +131,13 @@ static void *carry_out_in_background(void *context)
     return NULL;
 }
 
-static int start(struct commit *c, unsigned thread, bool may_overlap, struct error *err)
+static int start(struct commit *c, unsigned thread, bool may_overlap, bool may_leave_listed, struct error *err)
 {
-    const int r = await(c, err) < 0 ? error_code(err) : gather(c, thread, err);
+    if (await(c, err) < 0)
+        return error_code(err);
+    backlog_note_commit(c->attempt, may_leave_listed);
 
+    const int r = gather(c, thread, err);
     if (r == 0)
         pace_note_commit(&c->attempt->pace, c->paced_records, 0);
     if (r <= 0)
@@ -146,12 +149,17 @@ static int start(struct commit *c, unsigned thread, bool may_overlap, struct err
 
 int commit_begin(struct commit *c, unsigned thread, struct error *err)
 {
-    return start(c, thread, c->attempt->job->threads > 1 && c->attempt->ledger, err);
+    return start(c, thread, c->attempt->job->threads > 1 && c->attempt->ledger, true, err);
 }
 
 int commit_now(struct commit *c, unsigned thread, struct error *err)
 {
-    return start(c, thread, false, err);
+    return start(c, thread, false, false, err);
+}
+
+int commit_recovered(struct commit *c, struct error *err)
+{
+    return start(c, 0, false, c->attempt->run->is_stream && !c->attempt->job->is_conversion, err);
 }
 
 int commit_end_of_run(struct commit *c, struct error *err)

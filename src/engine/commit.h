@@ -45,5 +45,7 @@ int commit_poll(struct commit *c, struct error *err);
 /* Both wait for the commit before, and do nothing if nothing has changed. */
 int commit_begin(struct commit *c, unsigned thread, struct error *err);
 int commit_now(struct commit *c, unsigned thread, struct error *err);
+/* The first of an attempt. It is commit_now(), but endless input need not wait for a store that is away. */
+int commit_recovered(struct commit *c, struct error *err);
 /* After the last commit of a run: records that the run is over. */
 int commit_end_of_run(struct commit *c, struct error *err);

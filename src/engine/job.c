@@ -76,7 +76,7 @@ static void assign_captures(struct job *job, const struct regex_group *groups, s
 
     for (size_t i = 0; segments && i < count; i++) {
         segments[i] = (struct segment){.kind = PLACE_CAPTURE, .width = (unsigned)i};
-        ret[i] = (struct assignment){slice_of(groups[i].name), {&segments[i], 1, USES(PLACE_CAPTURE)}};
+        ret[i] = (struct assignment){slice_of(groups[i].name), {&segments[i], 1, USES(PLACE_CAPTURE), 0}};
     }
 }
 

@@ -8,6 +8,7 @@
 #include "format/multiline.h"
 #include "sink/sink.h"
 #include "source/source.h"
+#include "store/location.h"
 
 #define JOB_TAG_LEN 16
 
@@ -18,6 +19,7 @@ struct job {
     bool in_place;
     const char *root;          /* "" or ends in a slash. */
     const char *absolute_root; /* Ends in a slash. */
+    struct location location;
     struct template name;
     char tag[JOB_TAG_LEN + 1];        /* Names this pipeline's folder in the root. */
     char ledger_tag[JOB_TAG_LEN + 1]; /* And that in --state, which several roots may share. */

@@ -44,6 +44,8 @@ static int check_components(const struct job *job, const char *example, struct e
     if (job->name.uses == 0 && !job->to_stdout && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 &&
         (!S_ISREG(facts.mode) || is_link_to_stdout(job->settings->output)))
         return error_usage(err, "it is not a regular file; write to standard output with -o -");
+    if (job->name.len_max > 0 && strlen(example) > job->name.len_max)
+        return error_usage(err, "it is longer than the limit of %zu bytes; shorten it", job->location.kind->path_max);
     for (const char *p = example; *p;) {
         const struct slice component = {p, strcspn(p, "/")};
 
@@ -63,11 +65,12 @@ static int parse_name(struct job *job, struct buf *example, struct error *err)
 {
     const char *output = job->settings->output;
 
-    if (strstr(output, "://"))
-        return error_usage(err, "tailrace writes to local and mounted folders; give a path");
     if (template_parse(output, ~(USES(PLACE_LINE) | USES(PLACE_OFFSET)), &job->arena, &job->name, err) < 0)
         return error_code(err);
     job->root = template_take_root(&job->name, &job->arena).ptr;
+    if (location_parse(job->root, job->settings, job->source.reporter, &job->arena, &job->location, err) < 0)
+        return error_code(err);
+    job->name.len_max = job->location.name_max;
     job->to_stdout = strcmp(output, "-") == 0;
     job->in_place = job->settings->in_place || job->settings->if_exists == IF_EXISTS_APPEND;
     job->is_conversion = !job->to_stdout && job->name.uses == 0 && !job->in_place;
@@ -154,13 +157,13 @@ static int describe_own_files(struct job *job, struct error *err)
     struct own_files *own = &job->source.own;
     AUTO_BUF text = {0};
 
-    if (add_absolute(job, job->root, &own->root, err) < 0 ||
+    if (add_absolute(job, job->location.local_root, &own->root, err) < 0 ||
         (s->state && add_absolute(job, s->state, &own->state, err) < 0))
         return error_code(err);
     if (s->move_input_to && add_absolute(job, s->move_input_to, &own->moved_inputs, err) < 0)
         return error_code(err);
     buf_printf(&text, "%s%s", own->root, own->root[1] ? "/" : "");
-    job->absolute_root = arena_copy(&job->arena, buf_slice(&text)).ptr;
+    job->absolute_root = job->location.kind->is_remote ? job->root : arena_copy(&job->arena, buf_slice(&text)).ptr;
     text.len = 0;
     template_pattern(&job->name, &text);
     own->pattern = arena_copy(&job->arena, buf_slice(&text)).ptr;
@@ -184,9 +187,12 @@ int job_open_output(struct job *job, struct error *err)
 
     if (!job->settings->output)
         return error_usage(err, "there is no output; say where records land with -o, as in -o 'out/{id}.jsonl'");
+    if (location_refuse_password(job->settings->output, err) < 0)
+        return error_code(err);
     if (parse_name(job, &example, err) < 0)
         return error_prefix(err, "-o %s", job->settings->output);
-    if (settle_encoding(job, buf_text(&example), err) < 0 || settle_naming(job, err) < 0)
+    if (settle_encoding(job, buf_text(&example), err) < 0 || settle_naming(job, err) < 0 ||
+        location_check(&job->location, err) < 0)
         return error_code(err);
     return job->to_stdout ? 0 : describe_own_files(job, err);
 }

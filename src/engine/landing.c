@@ -193,7 +193,7 @@ static int tick(struct landing *l, unsigned thread, struct error *err)
         r = sink_end_where(a->sink, END_ALL, thread, err);
         l->commit_at = 0;
     }
-    l->uncommitted |= sink_sealed_count(a->sink) > 0;
+    l->uncommitted |= sink_sealed_count(a->sink) > 0 || a->backlog.is_behind;
     return r;
 }
 
@@ -201,8 +201,9 @@ static int tick(struct landing *l, unsigned thread, struct error *err)
 static int commit_if_due(struct landing *l, unsigned thread, struct error *err)
 {
     struct attempt *a = l->attempt;
-    const bool pressing = a->source->wants_commit || sink_sealed_count(a->sink) >= SEALED_MAX;
-    const int busy = commit_poll(&a->commit, err);
+    const int full = backlog_check_room(a, thread, err);
+    const bool pressing = full > 0 || a->source->wants_commit || sink_sealed_count(a->sink) >= SEALED_MAX;
+    const int busy = full < 0 ? full : commit_poll(&a->commit, err);
 
     if (busy < 0 || (!pressing && (!l->uncommitted || steady_ms() < l->commit_at)))
         return MIN(busy, 0);

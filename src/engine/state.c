@@ -42,7 +42,7 @@ bool state_exists(const struct job *job)
     AUTO_BUF path = {0};
     struct file_facts facts;
 
-    buf_printf(&path, "%s" STATE_FOLDER "/%s", job->root, job->tag);
+    buf_printf(&path, "%s" STATE_FOLDER "/%s", job->location.local_root, job->tag);
     return fs_stat(AT_FDCWD, buf_text(&path), 0, &facts) == 0;
 }
 
@@ -103,13 +103,14 @@ static int lock_folder(struct locked_folder *f, int base_fd, const char *base_pa
 int state_lock(struct state *state, struct error *err)
 {
     const struct job *job = state->job;
+    const char *root = job->location.local_root;
 
     if (state->root_fd < 0)
-        state->root_fd = fs_make_path(AT_FDCWD, job->root);
+        state->root_fd = fs_make_path(AT_FDCWD, root);
     if (state->root_fd < 0)
-        return error_system(err, state->root_fd, "cannot use the folder %s", *job->root ? job->root : ".");
+        return error_system(err, state->root_fd, "cannot use the folder %s", *root ? root : ".");
 
-    const int r = lock_folder(&state->stage, state->root_fd, job->root, STATE_FOLDER, err);
+    const int r = lock_folder(&state->stage, state->root_fd, root, STATE_FOLDER, err);
     return r == 0 && job->settings->state ? lock_folder(&state->apart, AT_FDCWD, "", job->settings->state, err) : r;
 }
 

@@ -46,7 +46,8 @@ struct template
 {
     struct segment *segments;
     size_t count;
-    unsigned uses; /* Placeholders only. */
+    unsigned uses;  /* Placeholders only. */
+    size_t len_max; /* Of an output name, as UTF-8, where the store has such a limit. Otherwise 0. */
 };
 
 /* The template lives in the arena. Placeholders outside `allowed` are usage errors. */

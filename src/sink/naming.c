@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "base/scan.h"
+
 #define ID_DIGITS 10
 #define NUMBER_ROOM 6
 #define UUID_LEN 36
@@ -54,6 +56,8 @@ bool name_fits(const struct template *t, struct slice key)
     const struct segment *segment = t->segments;
     size_t component = 0;
     size_t total = 0;
+    /* A store that takes only UTF-8 percent-encodes other bytes. */
+    const bool is_encoded = t->len_max > 0 && !scanner()->is_utf8(key);
 
     for (size_t i = 0; i < key.len && component <= NAME_MAX; i++) {
         size_t width = 1;
@@ -62,10 +66,11 @@ bool name_fits(const struct template *t, struct slice key)
             segment = next_file_segment(segment);
             width = width_of(segment++);
         }
-        total += width;
+        total += is_encoded && (key.ptr[i] & 0x80) ? 3 : width;
         component = key.ptr[i] == '/' ? 0 : component + width;
     }
-    return component + (t->uses && !(t->uses & USES(PLACE_ID)) ? NUMBER_ROOM : 0) <= NAME_MAX && total < PATH_MAX / 2;
+    return component + (t->uses && !(t->uses & USES(PLACE_ID)) ? NUMBER_ROOM : 0) <= NAME_MAX &&
+           (t->len_max > 0 ? total + (t->uses ? NUMBER_ROOM : 0) <= t->len_max : total < PATH_MAX / 2);
 }
 
 void name_clock_state(const struct template *t, int64_t seconds, struct buf *out)
