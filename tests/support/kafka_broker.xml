@@ -1,4 +1,4 @@
-<!-- Only lists the broker's jars, for kafka_broker.py. -->
+<!-- A Maven project that only lists the jars of kafka_broker.py. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>tailrace</groupId>
