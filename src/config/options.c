@@ -38,6 +38,17 @@ static const struct option_row options[] = {
     {OPTION("delete-input", delete_input, OPTION_SWITCH, NULL),
      .help = "Delete each input once all of it is published."},
 
+    {OPTION("group", group, OPTION_TEXT, "NAME"), .section = "Kafka",
+     .help = "The consumer group of a kafka://BROKERS/TOPIC input. Its members share out the partitions."},
+    {OPTION("stop-at-end", stop_at_end, OPTION_SWITCH, NULL),
+     .help = "End the run where the topic ends now, instead of waiting for more."},
+    {OPTION("tombstones", tombstones, OPTION_CHOICE, "keep|skip|reject"), .preset = "keep",
+     .help = "Whether a message without a value is a record with no fields of its own, nothing, or a bad record."},
+    {OPTION("kafka-config", kafka_config, OPTION_TEXT, "FILE"),
+     .help = "A file of librdkafka's settings, such as those for TLS and SASL, with a NAME=VALUE on each line."},
+    {OPTION("kafka-option", kafka_options, OPTION_TEXTS, "NAME=VALUE"),
+     .help = "One of librdkafka's settings. It wins over the file. May be repeated."},
+
     {OPTION("multiline-start", multiline_start, OPTION_TEXT, "REGEX"), .shapes_output = true,
      .section = "Records of several lines", .help = "A line that matches starts a record, and others continue it."},
     {OPTION("multiline-continue", multiline_continue, OPTION_TEXT, "REGEX"), .shapes_output = true,

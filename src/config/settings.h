@@ -29,6 +29,11 @@ enum start {
     START_END,
     START_NEW
 };
+enum tombstones {
+    TOMBSTONES_KEEP,
+    TOMBSTONES_SKIP,
+    TOMBSTONES_REJECT
+};
 enum quoting {
     QUOTING_NEEDED,
     QUOTING_ALWAYS,
@@ -83,6 +88,11 @@ struct settings {
     uint64_t settle;
     const char *move_input_to;
     uint64_t delete_input;
+    const char *group;
+    uint64_t stop_at_end;
+    uint64_t tombstones;
+    const char *kafka_config;
+    struct text_list kafka_options;
     const char *multiline_start;
     const char *multiline_continue;
     const char *multiline_prefix;

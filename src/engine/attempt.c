@@ -1,6 +1,7 @@
 #include "engine/attempt.h"
 
 #include "engine/framing.h"
+#include "engine/membership.h"
 #include "sink/route.h"
 
 void progress_save(const struct progress *progress, struct transaction *t)
@@ -66,6 +67,10 @@ static int open_ledger(struct attempt *a, struct error *err)
     const struct locked_folder *folder = state_ledger_folder(state);
     struct file_facts facts;
 
+    a->run->is_member = a->source->ops->open_ledger != NULL;
+    if (a->run->is_member)
+        return membership_open(a, err) < 0 ? error_code(err)
+                                           : ledger_load(a->ledger, ENTRY_RUN, load_progress, &a->progress, err);
     if ((a->job->is_conversion && !a->run->has_converted && check_fixed_name(a->job, err) < 0) ||
         state_lock(state, err) < 0 || state_find_witness(state, err) < 0)
         return error_code(err);
@@ -92,7 +97,8 @@ static void greet(struct attempt *a)
     if (a->progress.phase != PHASE_IDLE && a->progress.written + a->progress.rejected > 0)
         report(reporter, "carrying on after an interrupted run, which had landed %ju records",
                a->progress.written + a->progress.rejected);
-    if (a->ledger && a->progress.commit == 0 && !a->job->is_conversion && state_has_neighbours(&a->run->state))
+    if (a->ledger && !a->run->is_member && a->progress.commit == 0 && !a->job->is_conversion &&
+        state_has_neighbours(&a->run->state))
         report(reporter,
                "%s also holds the output of another template; this one starts afresh, and reads all of its input",
                *a->job->root ? a->job->root : "./");
@@ -107,7 +113,7 @@ static int open_sink(struct attempt *a, struct error *err)
         a->stage = stage_new(state->stage.fd, state->stage.path.ptr);
         if (!a->stage)
             return error_memory(err);
-        if (backlog_open_store(a, err) < 0)
+        if (!a->store && backlog_open_store(a, err) < 0)
             return error_code(err);
 
         const struct publisher_config config = {

@@ -32,6 +32,9 @@ struct run {
     struct control *control;
     int stream_fd;
     bool is_stream;
+    bool is_member;    /* See engine/membership.h. */
+    bool member_waits; /* For a store that is away. */
+    char member_tag[2 * JOB_TAG_LEN];
     bool start_over;
     bool has_converted; /* The output's name is taken by our own file. */
     bool remove_state;

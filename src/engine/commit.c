@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "sink/lanes.h"
 
 void commit_init(struct commit *c, struct attempt *attempt)
 {
@@ -72,7 +73,11 @@ static int gather(struct commit *c, unsigned thread, struct error *err)
     terms_save(&a->terms, t);
     c->number = ++a->progress.commit;
     c->saved_phase = a->progress.phase;
-    progress_save(&a->progress, t);
+
+    struct progress kept = a->progress;
+    if (a->run->is_member)
+        sink_discount_open(a->sink, &kept.written, &kept.rejected);
+    progress_save(&kept, t);
     return 1;
 }
 

@@ -184,6 +184,8 @@ int job_open(struct job *job, const struct settings *settings, const struct repo
 
 void job_done(struct job *job)
 {
+    if (job->keepsake.it)
+        job->keepsake.free(job->keepsake.it);
     plan_release(job->asking);
     multiline_done(&job->multiline);
     regex_free(job->pattern);

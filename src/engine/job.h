@@ -47,6 +47,7 @@ struct job {
     struct multiline multiline;
     struct plan *asking; /* Shows which fields the inputs must have. */
     struct zone *zone;
+    struct keepsake keepsake;
     struct arena arena;
 };
 

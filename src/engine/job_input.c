@@ -1,6 +1,7 @@
 /* What the options about input come to, and whether each input can give what is asked of it. */
 #include "engine/job.h"
 #include "format/xml/xml.h"
+#include "source/messages.h"
 
 static int check_file_options(const struct job *job, struct error *err)
 {
@@ -67,7 +68,8 @@ static int check_input(const struct job *job, const struct input *input, struct 
         return error_usage(err, "it is read as %s, and only lines can be joined; add --input-format lines",
                            format->name);
     for (size_t i = 0; format->only_field && i < job->asking->asked_count; i++) {
-        if (strcmp(job->asking->slot_names[i].ptr, format->only_field) != 0)
+        if (strcmp(job->asking->slot_names[i].ptr, format->only_field) != 0 &&
+            !(input->has_messages && is_message_field(job->asking->slot_names[i])))
             return error_usage(err,
                                "it is read as %s, whose only field is %s, so it has no \"%s\"; name its format with "
                                "--input-format, or take it apart with --pattern",
@@ -102,7 +104,9 @@ int job_open_input(struct job *job, struct error *err)
         return error_code(err);
     job->source.admit = admit;
     job->source.admit_context = job;
-    job->asking = plan_new(&job->selection, NULL);
+    job->source.output_format = job->format;
+    job->source.keepsake = &job->keepsake;
+    job->source.asking = job->asking = plan_new(&job->selection, NULL);
     if (!job->asking)
         return error_memory(err);
     if (!job->asking->open && job->asking->column_count == 0)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/path_text.h"
+#include "sink/lanes.h"
 
 /* Sealed parts wait in memory for their commit. */
 #define SEALED_MAX 8192
@@ -68,7 +69,8 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
         return 0;
     }
 
-    int r = sink_write(a->sink, &batch->parcel, thread, err);
+    int r = batch->parcel.lane ? sink_write_lane(a->sink, &batch->parcel, buf_slice(&batch->rejects), thread, err)
+                               : sink_write(a->sink, &batch->parcel, thread, err);
 
     a->progress.written += batch->parcel.count;
     for (const struct reject_note *note = batch->notes; r == 0 && note < batch->notes + batch->note_count; note++)
@@ -77,7 +79,7 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
     if (r < 0)
         return r;
     a->progress.rejected += batch->reject_count;
-    return sink_reject(a->sink, buf_slice(&batch->rejects), batch->reject_count, thread, err);
+    return batch->parcel.lane ? 0 : sink_reject(a->sink, buf_slice(&batch->rejects), batch->reject_count, thread, err);
 }
 
 /* Gives the shape the columns of the next record. Sets *late_key for the transform that follows. */

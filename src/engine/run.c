@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engine/feed.h"
 #include "engine/flow.h"
+#include "engine/membership.h"
 #include "record/path_text.h"
 
 #define PAUSE_MS 500
@@ -72,6 +73,8 @@ static int carry_on(struct attempt *a, struct error *err)
     }
     if (end < 0)
         return end;
+    if (end == FLOW_ENDED && a->source->goes_on)
+        return membership_hand_over(a, err) < 0 ? error_code(err) : AGAIN;
     if (end == FLOW_ENDED)
         return conclude(a, err);
     if (end == FLOW_TORN)
@@ -90,6 +93,8 @@ static int try_once(struct run *run, struct error *err)
 
     const bool had_ledger = attempt.ledger != NULL;
     attempt_close(&attempt);
+    if (run->is_member)
+        return membership_close(run, r, err);
     /* A conversion of files that failed before it had landed anything has nothing to resume. */
     if (r < 0 && r != -ERESTART && r != -EBADMSG && had_ledger && run->job.is_conversion && !run->is_stream &&
         attempt.progress.commit == 0)
@@ -113,6 +118,10 @@ static bool should_try_again(struct run *run, int result, const struct error *er
 {
     struct control *control = run->control;
 
+    if (run->is_member && (result == -ESTALE || result == STORE_AWAY) && !control->stop) {
+        control_wait(control, -1, steady_ms() + PAUSE_MS);
+        return true;
+    }
     if (result == -ERESTART) {
         if (!run->survey)
             report(&control->reporter, "%s, so the interrupted conversion starts over", err->message);

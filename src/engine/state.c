@@ -78,8 +78,8 @@ static int try_lock(struct locked_folder *f, int base_fd, const char *parent)
     return r;
 }
 
-static int lock_folder(struct locked_folder *f, int base_fd, const char *base_path, const char *parent,
-                       struct error *err)
+int state_lock_folder(struct locked_folder *f, int base_fd, const char *base_path, const char *parent,
+                      struct error *err)
 {
     int r = -ENOENT;
 
@@ -110,8 +110,9 @@ int state_lock(struct state *state, struct error *err)
     if (state->root_fd < 0)
         return error_system(err, state->root_fd, "cannot use the folder %s", *root ? root : ".");
 
-    const int r = lock_folder(&state->stage, state->root_fd, root, STATE_FOLDER, err);
-    return r == 0 && job->settings->state ? lock_folder(&state->apart, AT_FDCWD, "", job->settings->state, err) : r;
+    const int r = state_lock_folder(&state->stage, state->root_fd, root, STATE_FOLDER, err);
+    return r == 0 && job->settings->state ? state_lock_folder(&state->apart, AT_FDCWD, "", job->settings->state, err)
+                                          : r;
 }
 
 bool state_has_neighbours(const struct state *state)
@@ -164,7 +165,7 @@ int state_witness(struct state *state, uint64_t commit, struct error *err)
     return 0;
 }
 
-static int remove_folder(struct locked_folder *f, struct error *err)
+int state_remove_folder(struct locked_folder *f, struct error *err)
 {
     char name[SHORT_NAME_MAX];
 
@@ -183,10 +184,10 @@ static int remove_folder(struct locked_folder *f, struct error *err)
 int state_remove(struct state *state, struct error *err)
 {
     /* The stage goes first: a ledger without a witness is sound, and the reverse is damage. */
-    int r = remove_folder(&state->stage, err);
+    int r = state_remove_folder(&state->stage, err);
 
     if (r == 0 && state->job->settings->state)
-        r = remove_folder(&state->apart, err);
+        r = state_remove_folder(&state->apart, err);
     (void)fs_remove_folder(state->root_fd, STATE_FOLDER);
     return r;
 }

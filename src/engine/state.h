@@ -32,6 +32,10 @@ void state_done(struct state *state);
 bool state_exists(const struct job *job);
 /* Makes the folders. Does nothing if they are locked already. Returns -EBUSY if another process has them. */
 int state_lock(struct state *state, struct error *err);
+/* The same for the one folder `parent`/TAG, and its removal. */
+int state_lock_folder(struct locked_folder *f, int base_fd, const char *base_path, const char *parent,
+                      struct error *err);
+int state_remove_folder(struct locked_folder *f, struct error *err);
 bool state_has_neighbours(const struct state *state);
 
 static inline const struct locked_folder *state_ledger_folder(const struct state *state)

@@ -5,6 +5,7 @@
 #include "record/edit.h"
 #include "sink/rejects.h"
 #include "sink/route.h"
+#include "source/messages.h"
 
 #define OUTPUT_MAX MIB
 #define PARTITIONS_MAX 8192
@@ -35,6 +36,8 @@ void batch_start(struct batch *batch)
                                     .line = block->line,
                                     .line_end = (char)(has_bytes ? block->input->preamble.line_end : '\n'),
                                     .written = block->written};
+    if (has_bytes && block->input->has_messages)
+        batch->origin.message = message_places(batch->rest);
 }
 
 void batch_recycle(struct batch *batch)
@@ -126,6 +129,10 @@ static bool collect(const struct job *job, struct batch *batch, struct workspace
     size_t count = 0;
 
     for (const struct row *row = rows->row; go_on && row < rows->row + rows->count; row++) {
+        if (UNLIKELY(parcel->lane) && row->problem != left_for_later) {
+            origin_move(&batch->origin, row->raw.ptr);
+            BUF_PUSH(row->problem ? &parcel->reject_offsets : &parcel->offsets, batch->origin.offset);
+        }
         if (LIKELY(!row->problem)) {
             ends[count] = row->end;
             routes[count++] = row->partition;
@@ -206,7 +213,8 @@ static int clear_result(const struct job *job, struct batch *batch, struct error
     const int r = batch->rest.len > 0 ? framing_add_header(job, batch->plan, &batch->header, err) : 0;
     batch->parcel.header = buf_slice(&batch->header);
     batch->parcel.layout = hash_bytes(batch->parcel.header) + batch->plan->learnt_count;
-    batch->parcel.group = job_has_file_per_input(job) ? batch->load.block.input->id : 0;
+    batch->parcel.lane = batch->load.block.input->lane;
+    batch->parcel.group = job_has_file_per_input(job) || batch->parcel.lane ? batch->load.block.input->id : 0;
     return r;
 }
 

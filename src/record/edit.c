@@ -140,7 +140,7 @@ static struct value evaluate(const struct bound_template *bound, struct rows *ro
     expand(e, bound, EXPAND_TEXT, rows, row, origin, text);
 
     const struct slice copy = arena_copy(&rows->scratch, buf_slice(text));
-    if (only == PLACE_LINE || only == PLACE_OFFSET)
+    if (only == PLACE_LINE || only == PLACE_OFFSET || (only == PLACE_PARTITION && !bound->template->segments[0].width))
         return value_of(VALUE_NUMBER, copy);
     /* A file's name need not be text. */
     return value_of((bound->template->uses & USES_SOURCE) && !scanner()->is_utf8(copy) ? VALUE_BYTES : VALUE_TEXT,

@@ -119,6 +119,10 @@ void expand(struct expander *e, const struct bound_template *bound, enum expansi
             expander_add_uuid(e, out);
         } else if (segment->kind == PLACE_CAPTURE) {
             buf_add(out, origin->captures[segment->width]);
+        } else if (segment->kind == PLACE_TOPIC) {
+            (how == EXPAND_PATH ? path_add_value : buf_add)(out, origin->names->topic);
+        } else if (segment->kind == PLACE_PARTITION) {
+            buf_add_number(out, origin->names->partition, MAX(segment->width, 1));
         } else if (segment->kind == PLACE_WORKER) {
             (how == EXPAND_PATH ? path_add_value : buf_add)(out, rows->plan->selection->worker);
         } else {

@@ -22,6 +22,8 @@ static const char *const names[] = {
     [PLACE_SOURCE_NAME] = "source.name",
     [PLACE_SOURCE_STEM] = "source.stem",
     [PLACE_WORKER] = "worker",
+    [PLACE_TOPIC] = "topic",
+    [PLACE_PARTITION] = "partition",
     [PLACE_LINE] = "line",
     [PLACE_OFFSET] = "offset",
 };
@@ -70,7 +72,7 @@ static int parse_named(struct segment *segment, struct slice whole, struct error
         return check_time_format(segment, whole, err);
     if (!segment->format)
         return 0;
-    if (!(USES(segment->kind) & USES_NUMBERS))
+    if (!(USES(segment->kind) & (USES_NUMBERS | USES(PLACE_PARTITION))))
         return error_usage(err, "{%s} takes nothing after a colon", segment->text.ptr);
 
     char *end = NULL;

@@ -20,6 +20,8 @@ enum placeholder {
     PLACE_SOURCE_NAME,
     PLACE_SOURCE_STEM,
     PLACE_WORKER,
+    PLACE_TOPIC,
+    PLACE_PARTITION,
     PLACE_LINE,
     PLACE_OFFSET,
     PLACE_CAPTURE, /* A group of --path-pattern. No template spells it. */

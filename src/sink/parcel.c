@@ -2,6 +2,7 @@
 
 void parcel_clear(struct parcel *p)
 {
+    p->offsets.len = p->reject_offsets.len = 0;
     p->bytes = SLICE("");
     p->count = p->ends.len = p->routes.len = p->partitions.len = 0;
     map_clear(&p->by_key);
@@ -11,6 +12,8 @@ void parcel_clear(struct parcel *p)
 void parcel_done(struct parcel *p)
 {
     buf_done(&p->ends);
+    buf_done(&p->offsets);
+    buf_done(&p->reject_offsets);
     buf_done(&p->routes);
     buf_done(&p->partitions);
     map_done(&p->by_key);

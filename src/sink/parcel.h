@@ -22,6 +22,10 @@ struct parcel {
     uint64_t group;      /* The input's id where each input has its own files, and otherwise 0. */
     struct slice header; /* For a file that these records begin. */
     uint64_t layout;     /* Differs if their columns do. */
+
+    struct lane *lane;         /* Or NULL. */
+    struct buf offsets;        /* With a lane, uint64_t for each record, */
+    struct buf reject_offsets; /* and for each reject that came between them. */
 };
 
 void parcel_clear(struct parcel *p);
@@ -36,5 +40,6 @@ static inline size_t parcel_partition_count(const struct parcel *p)
 
 static inline bool parcel_failed(const struct parcel *p)
 {
-    return p->ends.failed || p->routes.failed || p->partitions.failed || p->arena.failed;
+    return p->ends.failed || p->routes.failed || p->partitions.failed || p->arena.failed || p->offsets.failed ||
+           p->reject_offsets.failed;
 }

@@ -39,6 +39,7 @@ struct part {
     int64_t written_ms;
     uint64_t layout;
     bool is_rejects;
+    struct lane *lane; /* Or NULL. */
 
     /* A part that grows in place is staged anew for each commit, and has its name from the start. */
     bool grows;

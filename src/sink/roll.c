@@ -36,25 +36,27 @@ int sink_add_part(struct sink *sink, struct part *part, struct error *err)
 static const char *name_of(struct sink *sink, const struct part *part)
 {
     const int64_t opened = part->opened_ms / 1000;
+    const struct lane *lane = part->lane;
     char time[TIME_TEXT_MAX];
 
     sink->text.len = 0;
     if (sink->sets_aside && !part->is_rejects)
         buf_add_text(&sink->text, REJECTS_FOLDER "/");
     if (part->is_rejects)
-        buf_printf(&sink->text, REJECTS_FOLDER "/%.*s-%s-%ju.jsonl",
+        buf_printf(&sink->text, REJECTS_FOLDER "/%.*s-%s-%s%ju.jsonl",
                    (int)timestamp_format(NULL, "%Y%m%dT%H%M%SZ", opened, time, sizeof(time)), time,
-                   sink->config.rejects_tag, part->number);
+                   sink->config.rejects_tag, lane ? lane->label : "", lane ? lane->rejects_from : part->number);
     else
         name_file(sink->config.name, part_key(part),
-                  (struct file_identity){.id = sink->next_id, .opened_seconds = opened}, &sink->expander, &sink->text);
+                  (struct file_identity){.id = lane ? lane->next_id : sink->next_id, .opened_seconds = opened},
+                  &sink->expander, &sink->text);
     return buf_text(&sink->text);
 }
 
 static int give_name(struct sink *sink, struct part *part, struct error *err)
 {
     part->name = strdup(name_of(sink, part));
-    sink->next_id += !part->is_rejects;
+    *(part->lane ? &part->lane->next_id : &sink->next_id) += !part->is_rejects;
     return part->name && !sink->text.failed ? 0 : error_memory(err);
 }
 
@@ -81,6 +83,7 @@ int sink_open_part(struct sink *sink, const struct parcel *parcel, struct slice 
     part->number = sink->next_number++;
     part->opened_ms = part->written_ms = sink->now_ms;
     part->is_rejects = !parcel;
+    part->lane = parcel ? parcel->lane : NULL;
     part->layout = parcel ? parcel->layout : 0;
     part->grows = parcel && sink->config.in_place;
     *ret = part;
@@ -104,6 +107,8 @@ int sink_seal(struct sink *sink, struct part *part, enum roll_reason reason, uns
     sink->parts_memory -= memory_of(part);
     part->sealed = sink->changed = true;
     part->reason = reason;
+    if (part->lane)
+        lane_note_sealed(part);
     if (part->is_rejects)
         sink->rejects = NULL;
     else

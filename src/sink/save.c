@@ -79,6 +79,8 @@ int sink_save(struct sink *sink, struct transaction *t, unsigned thread, struct 
     sink->changed = false;
     if (!sink->config.stage)
         return write_out(sink, thread, err);
+    if (lanes_save(sink, thread, err) < 0)
+        return error_code(err);
 
     int r =
         sink->config.in_place ? sink_save_growth(sink, t, thread, err) : pieces_settle(sink->pieces, NULL, thread, err);

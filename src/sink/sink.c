@@ -170,7 +170,9 @@ static int write_run(struct sink *sink, const struct parcel *parcel, struct part
     while (r == 0 && run.count > 0) {
         if (UNLIKELY(!partition->part || partition->part->sealed))
             r = find_part(sink, parcel, partition, thread, err);
-        if (r == 0)
+        if (r == 0 && parcel->lane)
+            r = lane_prepare(sink, parcel, (size_t)(run.ends - BUF_ITEMS(&parcel->ends, uint32_t)), thread, err);
+        if (r == 0 && !partition->part->sealed)
             r = add_records(sink, partition->part, &run, thread, err);
     }
     return r;

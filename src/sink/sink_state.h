@@ -2,7 +2,9 @@
  * in_place.c grows them. */
 #pragma once
 
+#include "ledger/lane.h"
 #include "record/expand.h"
+#include "sink/lanes.h"
 #include "sink/pieces.h"
 #include "sink/sink.h"
 
@@ -16,6 +18,7 @@ struct sink {
     struct part_list sealed;
     struct map by_key;
     struct part *rejects;
+    struct lane_rejects lane_rejects;
     size_t parts_memory;
     bool said_too_many;
     bool sets_aside;

@@ -9,6 +9,7 @@
 int source_open(const struct source_config *config, struct source **ret, struct error *err)
 {
     static int (*const kinds[])(const struct source_config *, struct source **, struct error *) = {
+        kafka_source_open,
         pipe_source_open,
         file_source_open,
     };
@@ -37,7 +38,8 @@ void input_name(struct input *input, const char *shown, size_t below, const stru
     const struct slice name = slice_of(slash ? slash + 1 : shown);
     const struct name_parts parts = format_split_name(name);
 
-    input->names = (struct source_names){shown, slice_of(shown + below), name, {name.ptr, parts.stem_len}};
+    input->names = (struct source_names){
+        .shown = shown, .path = slice_of(shown + below), .name = name, .stem = {name.ptr, parts.stem_len}};
     input->format = config->format ? config->format : parts.format ? parts.format : format_default();
     input->preamble.options = config->format_options;
 }

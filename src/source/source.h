@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "ledger/ledger.h"
 #include "record/origin.h"
+#include "store/location.h"
 
 /* What may come first after a position that is not at a line end, because the input ended there at the time. */
 enum unended {
@@ -39,6 +40,8 @@ struct input {
     struct source_names names;
     const struct format *format;
     struct preamble preamble;
+    bool has_messages; /* See source/messages.h. */
+    struct lane *lane; /* Or NULL. See ledger/lane.h. */
 };
 
 enum block_kind {
@@ -127,11 +130,20 @@ struct own_files {
 
 typedef int input_visitor(void *context, const struct input *input, struct error *err);
 
+/* What a source leaves for the next of the same run. It is freed when the run ends. */
+struct keepsake {
+    void *it;
+    void (*free)(void *it);
+};
+
 struct source_config {
     const struct settings *settings;
     const struct format *format; /* Or NULL, to go by names. */
     const struct format_options *format_options;
-    const struct charset *encoding; /* Or NULL. */
+    const struct charset *encoding;     /* Or NULL. */
+    const struct format *output_format; /* Or NULL, if it follows the input's. */
+    const struct plan *asking;          /* Shows what is asked of each record. */
+    struct keepsake *keepsake;
     struct own_files own;
     size_t max_record;
     size_t memory;
@@ -174,6 +186,7 @@ struct source {
     bool is_stream; /* It may never end. */
     bool is_pipe;
     bool winding_down;
+    bool goes_on;      /* It has ended only for now: commit everything, and open another. */
     bool wants_commit; /* Set by landed(), when a commit would free much room. */
     bool has_news;     /* Set by next(), when there is something to save that no block brings. */
     int wait_fd;
@@ -185,6 +198,10 @@ struct source {
 struct source_ops {
     /* Visits the inputs that are known to have something in them. */
     int (*preview)(struct source *source, input_visitor *visit, void *context, struct error *err);
+    /* May be NULL. A source that several processes share keeps the ledger itself, and publishes. Both are closed
+     * before the source. Any call may then fail with -ESTALE, which asks for another attempt. */
+    int (*open_ledger)(struct source *source, const struct location *where, int stage_fd, struct ledger **ret_ledger,
+                       struct store **ret_store, struct error *err);
     int (*resume)(struct source *source, const struct resumption *from, struct error *err);
     /* Never waits. Returns an enum source_result. It reuses the block's buffer, and may swap it for another. */
     int (*next)(struct source *source, struct demand demand, struct block *block, struct error *err);
@@ -205,6 +222,7 @@ int source_open(const struct source_config *config, struct source **ret, struct 
 void source_close(struct source *source);
 
 /* For sources. Each open function returns 1 if the inputs are of its kind, and 0 if they are not. */
+int kafka_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int pipe_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int file_source_open(const struct source_config *config, struct source **ret, struct error *err);
 

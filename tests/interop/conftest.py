@@ -1,1 +1,2 @@
+from kafka_topic import kafka, topic  # noqa: F401
 from s3_bucket import bucket, seaweedfs  # noqa: F401
