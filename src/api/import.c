@@ -15,7 +15,7 @@ static int check_pipeline(const struct settings *settings, const char *path, str
     const struct reporter silence = {ignore_notice, NULL};
     CLEANUP(job_done) struct job job;
 
-    if (job_open(&job, settings, &silence, err) < 0 || job_settle_format(&job, NULL, err) < 0)
+    if (job_open(&job, settings, &silence, NULL, err) < 0 || job_settle_format(&job, NULL, err) < 0)
         return error_prefix(err, "%s: it cannot be translated", path);
     return 0;
 }

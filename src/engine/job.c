@@ -76,7 +76,7 @@ static void assign_captures(struct job *job, const struct regex_group *groups, s
 
     for (size_t i = 0; segments && i < count; i++) {
         segments[i] = (struct segment){.kind = PLACE_CAPTURE, .width = (unsigned)i};
-        ret[i] = (struct assignment){slice_of(groups[i].name), {&segments[i], 1, USES(PLACE_CAPTURE)}};
+        ret[i] = (struct assignment){slice_of(groups[i].name), {&segments[i], 1, USES(PLACE_CAPTURE), 0}};
     }
 }
 
@@ -185,6 +185,8 @@ int job_open(struct job *job, const struct settings *settings, const struct repo
 
 void job_done(struct job *job)
 {
+    if (job->keepsake.it)
+        job->keepsake.free(job->keepsake.it);
     plan_release(job->asking);
     multiline_done(&job->multiline);
     regex_free(job->pattern);
