@@ -14,6 +14,7 @@ struct command {
 
 extern const struct command command_check, command_forget, command_status, command_verify;
 extern const struct command command_run;
+extern const struct command command_import;
 
 /* `commands` ends in NULL. */
 void print_help(const struct command *const *commands);

@@ -29,11 +29,20 @@ enum start {
     START_END,
     START_NEW
 };
+enum tombstones {
+    TOMBSTONES_KEEP,
+    TOMBSTONES_SKIP,
+    TOMBSTONES_REJECT
+};
 enum quoting {
     QUOTING_NEEDED,
     QUOTING_ALWAYS,
     QUOTING_NEVER,
     QUOTING_TEXT
+};
+enum spelling {
+    SPELLING_KEEP,
+    SPELLING_JAVASCRIPT
 };
 enum order {
     ORDER_NAME,
@@ -83,6 +92,11 @@ struct settings {
     uint64_t settle;
     const char *move_input_to;
     uint64_t delete_input;
+    const char *group;
+    uint64_t stop_at_end;
+    uint64_t tombstones;
+    const char *kafka_config;
+    struct text_list kafka_options;
     const char *multiline_start;
     const char *multiline_continue;
     const char *multiline_prefix;
@@ -105,6 +119,7 @@ struct settings {
     const char *quote;
     uint64_t quoting;
     const char *line_end;
+    uint64_t spelling;
     uint64_t no_header;
     const char *header;
     const char *footer;
@@ -126,7 +141,7 @@ struct settings {
     const char *xml_record;
     const char *xml_input_record;
     const char *xml_root;
-    uint64_t xml_text;
+    uint64_t as_text;
     uint64_t roll_size;
     uint64_t roll_count;
     uint64_t roll_time;
@@ -147,6 +162,11 @@ struct settings {
     uint64_t max_record;
     uint64_t threads;
     const char *state;
+    const char *s3_endpoint;
+    const char *s3_region;
+    uint64_t s3_instance_credentials;
+    struct text_list s3_header;
+    uint64_t s3_stage_size;
     const char *delay;
     const char *input_delay;
     uint64_t punctuation;

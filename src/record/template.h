@@ -8,6 +8,7 @@ enum placeholder {
     PLACE_LITERAL,
     PLACE_FIELD,
     PLACE_FIELD_PATH,
+    PLACE_FIELD_FOLDERS,
     PLACE_FIELD_TIME,
     PLACE_ID,
     PLACE_GMTIME,
@@ -19,16 +20,20 @@ enum placeholder {
     PLACE_SOURCE,
     PLACE_SOURCE_NAME,
     PLACE_SOURCE_STEM,
+    PLACE_SOURCE_BASE,
+    PLACE_SOURCE_MODIFIED,
     PLACE_WORKER,
+    PLACE_TOPIC,
+    PLACE_PARTITION,
     PLACE_LINE,
     PLACE_OFFSET,
     PLACE_CAPTURE, /* A group of --path-pattern. No template spells it. */
 };
 
 #define USES(place) (1U << (place))
-#define USES_FIELDS (USES(PLACE_FIELD) | USES(PLACE_FIELD_PATH) | USES(PLACE_FIELD_TIME))
+#define USES_FIELDS (USES(PLACE_FIELD) | USES(PLACE_FIELD_PATH) | USES(PLACE_FIELD_FOLDERS) | USES(PLACE_FIELD_TIME))
 #define USES_CLOCK (USES(PLACE_GMTIME) | USES(PLACE_LOCALTIME))
-#define USES_SOURCE (USES(PLACE_SOURCE) | USES(PLACE_SOURCE_NAME) | USES(PLACE_SOURCE_STEM))
+#define USES_SOURCE (USES(PLACE_SOURCE) | USES(PLACE_SOURCE_NAME) | USES(PLACE_SOURCE_STEM) | USES(PLACE_SOURCE_BASE))
 #define USES_NUMBERS (USES(PLACE_ID) | USES(PLACE_GROUP) | USES(PLACE_SHARD) | USES(PLACE_SHARDS))
 /* In an output name these belong to the file, not to its records, and are filled in when it is sealed. */
 #define USES_FILE (USES_NUMBERS | USES_CLOCK | USES(PLACE_UUID))
@@ -46,7 +51,8 @@ struct template
 {
     struct segment *segments;
     size_t count;
-    unsigned uses; /* Placeholders only. */
+    unsigned uses;  /* Placeholders only. */
+    size_t len_max; /* Of an output name, as UTF-8, where the store has such a limit. Otherwise 0. */
 };
 
 /* The template lives in the arena. Placeholders outside `allowed` are usage errors. */

@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "ledger/ledger.h"
 #include "record/origin.h"
+#include "store/location.h"
 
 /* What may come first after a position that is not at a line end, because the input ended there at the time. */
 enum unended {
@@ -39,6 +40,8 @@ struct input {
     struct source_names names;
     const struct format *format;
     struct preamble preamble;
+    bool has_messages; /* See source/messages.h. */
+    struct lane *lane; /* Or NULL. See ledger/lane.h. */
 };
 
 enum block_kind {
@@ -48,12 +51,16 @@ enum block_kind {
     BLOCK_OVERSIZE_MORE,
     BLOCK_OVERSIZE_LAST,
     BLOCK_UNREADABLE, /* What had been taken from a stream when it turned out not to be in its format. */
+    BLOCK_NOTE,       /* A line for the open files that is no record. */
 };
 
 /* A mark follows the block's records. A group is all that one input yields. */
 enum mark {
     MARK_NONE,
-    MARK_GROUP_END
+    MARK_GROUP_END,
+    MARK_WINDOW,
+    MARK_ROLL,
+    MARK_COMMIT, /* The source is to be told when that is done. */
 };
 
 /* Tells whether a file has changed. */
@@ -91,7 +98,7 @@ struct block {
     uint64_t offset; /* Of the first byte. */
     uint64_t line;
     uint32_t context;
-    int64_t written; /* See struct origin. */
+    int64_t written_ms; /* See struct origin. */
     size_t line_count;
     size_t record_count; /* Only where the demand had a limit. */
     bool has_crlf;
@@ -125,19 +132,31 @@ struct own_files {
     bool numbers_names;
 };
 
+struct intake;
+
 typedef int input_visitor(void *context, const struct input *input, struct error *err);
+
+/* What a source leaves for the next of the same run. It is freed when the run ends. */
+struct keepsake {
+    void *it;
+    void (*free)(void *it);
+};
 
 struct source_config {
     const struct settings *settings;
     const struct format *format; /* Or NULL, to go by names. */
     const struct format_options *format_options;
-    const struct charset *encoding; /* Or NULL. */
+    const struct charset *encoding;     /* Or NULL. */
+    const struct format *output_format; /* Or NULL, if it follows the input's. */
+    const struct plan *asking;          /* Shows what is asked of each record. */
+    struct keepsake *keepsake;
     struct own_files own;
     size_t max_record;
     size_t memory;
     int *stream_fd; /* Keeps a pipe open from one source to the next, so that its writer never finds it closed. */
     const struct reporter *reporter;
-    input_visitor *admit; /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
+    struct intake *intake; /* Or NULL. */
+    input_visitor *admit;  /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
     void *admit_context;
 };
 
@@ -174,8 +193,11 @@ struct source {
     bool is_stream; /* It may never end. */
     bool is_pipe;
     bool winding_down;
-    bool wants_commit; /* Set by landed(), when a commit would free much room. */
-    bool has_news;     /* Set by next(), when there is something to save that no block brings. */
+    bool goes_on;       /* It has ended only for now: commit everything, and open another. */
+    bool wants_commit;  /* Set by landed(), when a commit would free much room. */
+    bool holds_commits; /* Set by landed(), while there is no position to go back to. */
+    bool cannot_rewind; /* It has given blocks that no later attempt could have again. */
+    bool has_news;      /* Set by next(), when there is something to save that no block brings. */
     int wait_fd;
     int64_t wake_at; /* A steady time, or NEVER. */
     uint64_t failed_chores;
@@ -185,6 +207,10 @@ struct source {
 struct source_ops {
     /* Visits the inputs that are known to have something in them. */
     int (*preview)(struct source *source, input_visitor *visit, void *context, struct error *err);
+    /* May be NULL. A source that several processes share keeps the ledger itself, and publishes. Both are closed
+     * before the source. Any call may then fail with -ESTALE, which asks for another attempt. */
+    int (*open_ledger)(struct source *source, const struct location *where, int stage_fd, struct ledger **ret_ledger,
+                       struct store **ret_store, struct error *err);
     int (*resume)(struct source *source, const struct resumption *from, struct error *err);
     /* Never waits. Returns an enum source_result. It reuses the block's buffer, and may swap it for another. */
     int (*next)(struct source *source, struct demand demand, struct block *block, struct error *err);
@@ -196,6 +222,8 @@ struct source_ops {
     int (*save)(struct source *source, const struct source_commit *commit, struct error *err);
     /* May be NULL. Called when the commit of the last save() has been published, possibly beside next(). */
     void (*published)(struct source *source);
+    /* For a source that gives MARK_COMMIT. */
+    void (*committed)(struct source *source);
     void (*close)(struct source *source);
 };
 
@@ -205,6 +233,8 @@ int source_open(const struct source_config *config, struct source **ret, struct 
 void source_close(struct source *source);
 
 /* For sources. Each open function returns 1 if the inputs are of its kind, and 0 if they are not. */
+int caller_source_open(const struct source_config *config, struct source **ret, struct error *err);
+int kafka_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int pipe_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int file_source_open(const struct source_config *config, struct source **ret, struct error *err);
 
