@@ -70,12 +70,14 @@ void meter_note_gathered(struct meter *m, int64_t oldest_staying)
     m->oldest_since = NEVER;
 }
 
-void meter_note_committed(struct meter *m, int64_t took_ms)
+void meter_note_committed(struct meter *m, int64_t took_ms, bool is_behind)
 {
     m->commits++;
     m->committing_since = NEVER;
     m->commit_ms += (uint64_t)took_ms;
-    m->oldest_gathered = m->oldest_staying;
+    m->is_behind = is_behind;
+    if (!is_behind)
+        m->oldest_gathered = m->oldest_staying;
 }
 
 int64_t meter_unpublished_ms(const struct meter *m)
@@ -92,5 +94,7 @@ const char *meter_trouble(const struct meter *m)
 {
     if (m->is_paused)
         return "paused, since the output cannot be written";
+    if (m->is_behind)
+        return "the store does not answer, so files wait on the local disk";
     return m->committing_since < steady_ms() - STUCK_MS ? "a commit has been under way for over a minute" : NULL;
 }

@@ -20,6 +20,7 @@ struct meter {
     atomic_uint_fast64_t commit_ms;
     _Atomic int64_t committing_since; /* A steady time, or NEVER. */
     atomic_bool is_paused;
+    atomic_bool is_behind;
 
     /* The wall times of the oldest records that are not published, or NEVER. */
     _Atomic int64_t oldest_gathered;
@@ -40,7 +41,8 @@ void meter_note_output(struct meter *m, size_t written_bytes, size_t rejected_by
 void meter_note_landed(struct meter *m, const struct block *block);
 /* `oldest_staying` is from sink_oldest_hidden(). */
 void meter_note_gathered(struct meter *m, int64_t oldest_staying);
-void meter_note_committed(struct meter *m, int64_t took_ms);
+/* `is_behind` means that its files wait for a store that is away. */
+void meter_note_committed(struct meter *m, int64_t took_ms, bool is_behind);
 
 struct lag meter_lag(struct meter *m);
 int64_t meter_unpublished_ms(const struct meter *m);

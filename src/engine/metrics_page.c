@@ -32,7 +32,8 @@ void metrics_add_page(struct control *control, struct buf *out)
         {"dropped_records_total", control->dropped, "Records dropped by --on-write-error drop."},
         {"unread_bytes", lag.unread, "Bytes of input files that have not been read."},
         {"pinned_bytes", lag.pinned, "Bytes of deleted input files that are still held open."},
-        {"healthy", meter_trouble(meter) == NULL, "1 unless the run is paused or a commit is stuck."},
+        {"healthy", meter_trouble(meter) == NULL,
+         "1 unless the run is paused, its store is away, or a commit is stuck."},
     };
 
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {

@@ -100,7 +100,7 @@ static int view_state(struct check *c, struct error *err)
     struct attempt *a = &c->attempt;
     AUTO_BUF ledger_path = {0};
 
-    if (job->to_stdout)
+    if (job->to_stdout || a->source->ops->open_ledger)
         return 0;
     state_add_paths(job, &c->stage_path, &ledger_path);
 
@@ -185,8 +185,7 @@ static int show_expired(void *context, const struct published_file *file, struct
 static int show_retention(struct check *c, struct error *err)
 {
     const struct job *job = &c->run.job;
-    struct retention retention = {
-        .age_ms = job->settings->keep_for, .size = job->settings->keep_size, .ledger = c->attempt.ledger};
+    struct retention retention = {.age_ms = 0, .size = 0, .ledger = c->attempt.ledger};
     struct preview preview = {c->sheet, job->root, 0};
 
     if (!retention.age_ms && !retention.size)
@@ -274,7 +273,7 @@ int inspect_check(const struct settings *settings, struct sheet *sheet, struct e
     c.reporter = (struct reporter){take_note, &c.notes};
     *a = (struct attempt){.run = &c.run, .job = &c.run.job};
     input_list_init(&c.inputs, NULL);
-    if (job_open(a->job, settings, &c.reporter, err) < 0 || metrics_check_address(settings->metrics, err) < 0 ||
+    if (job_open(a->job, settings, &c.reporter, NULL, err) < 0 || metrics_check_address(settings->metrics, err) < 0 ||
         open_source(&c, err) < 0 || view_state(&c, err) < 0 ||
         terms_load(&a->terms, a->job, a->source->is_stream, a->ledger, err) < 0 || look_at_inputs(&c, err) < 0)
         return error_code(err);

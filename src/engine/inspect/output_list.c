@@ -119,7 +119,7 @@ bool output_is_asked_about(const struct output_file *output, const struct reside
 
     if (asked->count == 0)
         return true;
-    if (!*output->file.at.folder)
+    if (!*output->file.at.folder && !resident->location.kind->is_remote)
         buf_printf(&path, "%s/%s", resident->absolute_root, output->path + strlen(resident->root));
     return asked_paths_match(asked, path.len > 0 ? buf_text(&path) : output->path);
 }

@@ -91,7 +91,7 @@ static int visit_one(struct resident r, const char *tag, resident_visitor *visit
     AUTO_BUF apart = {0};
     AUTO_BUF output = {0};
 
-    buf_printf(&stage, "%s" STATE_FOLDER "/%s", r.root, tag);
+    buf_printf(&stage, "%s" STATE_FOLDER "/%s", r.location.local_root, tag);
     r.stage_path = buf_text(&stage);
 
     int result = open_resident(&r, tag, &apart, err);
@@ -136,43 +136,61 @@ static int add_root(const char *output, struct buf *root, struct error *err)
     return root->failed || arena.failed ? error_memory(err) : 0;
 }
 
-static int no_pipeline(const char *root, struct error *err)
+static int no_pipeline(const char *root, const struct buf *names, struct error *err)
 {
+    FOR_EACH_NAME (name, names) {
+        if (slice_starts_with(slice_of(name), SLICE("group-")) || slice_starts_with(slice_of(name), SLICE("member-")))
+            return error_usage(err,
+                               "%s is written by a Kafka consumer group, whose state is in Kafka; ask with "
+                               "kafka-consumer-groups.sh --describe",
+                               *root ? root : "./");
+    }
     return error_usage(err,
                        "%s holds no pipeline's state; name the folder before the output's first placeholder (a "
                        "finished conversion keeps none)",
                        *root ? root : "./");
 }
 
-int residents_visit(const struct settings *question, resident_visitor *visit, void *context, struct error *err)
+static int visit_all(struct resident start, resident_visitor *visit, void *context, struct error *err)
 {
-    AUTO_BUF root = {0};
+    const char *local = *start.location.local_root ? start.location.local_root : "./";
     AUTO_BUF path = {0};
     AUTO_BUF tags = {0};
     bool found = false;
 
-    if (refuse_other_options(question, err) < 0 || add_root(question->output, &root, err) < 0)
-        return error_code(err);
-    buf_printf(&path, "%s" STATE_FOLDER, buf_text(&root));
+    buf_printf(&path, "%s" STATE_FOLDER, local);
 
     int r = list_folder(buf_text(&path), &tags);
-    if (r == -ENOENT || r == -ENOTDIR)
-        return no_pipeline(buf_text(&root), err);
-    if (r < 0)
+    if (r < 0 && r != -ENOENT && r != -ENOTDIR)
         return error_system(err, r, "cannot read %s", buf_text(&path));
     path.len = 0;
-    r = fs_absolute_path(root.len > 0 ? root.ptr : ".", &path);
+    r = tags.len > 0 ? fs_absolute_path(local, &path) : 0;
     if (r < 0)
-        return error_system(err, r, "cannot read %s", buf_text(&root));
-
-    const struct resident start = {.question = question, .root = buf_text(&root), .absolute_root = buf_text(&path)};
+        return error_system(err, r, "cannot read %s", local);
+    start.absolute_root = buf_text(&path);
     FOR_EACH_NAME (tag, &tags) {
         r = is_tag(tag) ? visit_one(start, tag, visit, context, err) : 0;
         if (r < 0)
             return r;
         found |= r > 0;
     }
-    return found ? 0 : no_pipeline(start.root, err);
+    return found ? 0 : no_pipeline(start.root, &tags, err);
+}
+
+int residents_visit(const struct settings *question, resident_visitor *visit, void *context, struct error *err)
+{
+    static const struct reporter silent = {0};
+    CLEANUP(arena_done) struct arena arena = {0};
+    struct resident start = {.question = question};
+    AUTO_BUF root = {0};
+
+    if (refuse_other_options(question, err) < 0 || location_refuse_password(question->output, err) < 0 ||
+        add_root(question->output, &root, err) < 0)
+        return error_code(err);
+    start.root = buf_text(&root);
+    return location_parse(start.root, question, &silent, &arena, &start.location, err) < 0
+               ? error_code(err)
+               : visit_all(start, visit, context, err);
 }
 
 static const char *keep_path(struct asked_paths *asked, struct buf *path)
@@ -190,9 +208,12 @@ int asked_paths_open(struct asked_paths *asked, const struct text_list *texts, s
         const char *text = texts->items[asked->count];
         AUTO_BUF link = {0};
         AUTO_BUF target = {0};
-        int r = add_link_path(text, &link);
+        const bool is_url = strstr(text, "://") != NULL;
+        int r = is_url ? 0 : add_link_path(text, &link);
 
-        if (r == 0)
+        buf_add_text(&link, is_url ? text : "");
+        buf_add_text(&target, is_url ? text : "");
+        if (r == 0 && !is_url)
             r = fs_absolute_path(text, &target);
         if (r < 0)
             return error_system(err, r, "cannot look for %s", text);

@@ -7,7 +7,8 @@
 struct resident {
     const struct settings *question;
     const char *root;          /* As it was asked for. "" or ends in a slash. */
-    const char *absolute_root; /* With no slash at its end. */
+    const char *absolute_root; /* Of the local root, with no slash at its end. */
+    struct location location;
     const char *stage_path;
     const char *ledger_path; /* Of its folder. */
     const char *output;      /* The root and the template. */

@@ -27,6 +27,12 @@ struct verification {
     size_t faults;
 };
 
+static enum verdict say_missing(const struct published_file *file, struct error *why)
+{
+    error_format(why, 0, false, "it had %ju record%s", file->records, file->records == 1 ? "" : "s");
+    return VERDICT_MISSING;
+}
+
 static enum verdict judge_local(const struct output_file *output, struct error *why)
 {
     const struct published_file *file = &output->file;
@@ -35,10 +41,8 @@ static enum verdict judge_local(const struct output_file *output, struct error *
     uint32_t checksum = 0;
     int r = fd < 0 ? fd : fs_stat(fd, "", 0, &facts);
 
-    if (r == -ENOENT || r == -ENOTDIR) {
-        error_format(why, r, false, "it had %ju record%s", file->records, file->records == 1 ? "" : "s");
-        return VERDICT_MISSING;
-    }
+    if (r == -ENOENT || r == -ENOTDIR)
+        return say_missing(file, why);
     /* One that grows may have grown since the ledger was copied, and one that is shared at any time. */
     if (r == 0 && facts.size != file->at.size &&
         (facts.size < file->at.size || !(output->is_open || file->is_shared))) {
@@ -53,6 +57,34 @@ static enum verdict judge_local(const struct output_file *output, struct error *
     }
     error_format(why, r, false, "its bytes are not those that were published");
     return !output->has_checksum || checksum == file->checksum ? VERDICT_SOUND : VERDICT_CHANGED;
+}
+
+/* The store has checked the bytes as it took them, and an object never changes, so none is fetched. */
+static int judge_remote(const struct output_file *output, struct store *store, struct error *why)
+{
+    const int found = store->ops->recognise(store, &output->file.at, why);
+
+    if (found == FOUND_NOTHING)
+        return say_missing(&output->file, why);
+    if (found == FOUND_ANOTHER)
+        error_format(why, 0, false, "another object has taken its place");
+    return found < 0 ? found : found == FOUND_OURS ? VERDICT_SOUND : VERDICT_CHANGED;
+}
+
+static void close_store(struct store **store)
+{
+    if (*store)
+        (*store)->ops->close(*store);
+}
+
+static int open_remote_store(const struct resident *resident, int *ret_stage_fd, struct store **ret, struct error *err)
+{
+    if (!resident->location.kind->is_remote)
+        return 0;
+    *ret_stage_fd = fs_open_folder(AT_FDCWD, resident->stage_path);
+    return location_check(&resident->location, err) < 0
+               ? error_code(err)
+               : store_open(&resident->location, -1, *ret_stage_fd, resident->stage_path, ret, err);
 }
 
 /* Whether the ledger may be ahead of the disk, as it is between a commit and its publishing. */
@@ -83,12 +115,14 @@ static int verify_pipeline(void *context, const struct resident *resident, struc
     struct verification *v = context;
     CLEANUP(output_list_done) struct output_list outputs = {0};
     AUTO_BUF faults = {0};
+    AUTO_CLOSE int stage_fd = -1;
+    CLEANUP(close_store) struct store *remote = NULL;
     size_t counts[VERDICTS] = {0};
     uint64_t records = 0;
     uint64_t bytes = 0;
     struct error why;
 
-    if (output_list_load(&outputs, resident, err) < 0)
+    if (output_list_load(&outputs, resident, err) < 0 || open_remote_store(resident, &stage_fd, &remote, err) < 0)
         return error_code(err);
     FOR_EACH_OUTPUT(each, &outputs)
     {
@@ -96,7 +130,11 @@ static int verify_pipeline(void *context, const struct resident *resident, struc
             !output_is_asked_about(each, resident, &v->asked))
             continue;
 
-        struct fault fault = {.path = each->path, .verdict = judge_local(each, &why)};
+        const int verdict = remote ? judge_remote(each, remote, &why) : (int)judge_local(each, &why);
+        if (verdict < 0)
+            return error_set(err, why.code, "%s", why.message);
+
+        struct fault fault = {.path = each->path, .verdict = (enum verdict)verdict};
         if (fault.verdict != VERDICT_SOUND && may_be_on_its_way(each, resident))
             fault.verdict = VERDICT_PENDING;
         counts[fault.verdict]++;

@@ -81,7 +81,6 @@ static bool take_text(const struct json_member *member, bool is_base64, struct b
     return end != NULL;
 }
 
-/* The line is followed by a NUL, so that no walk goes on into the next. */
 static bool parse_reject(struct slice line, struct reject *r)
 {
     const char *cursor = line.ptr;
@@ -116,12 +115,12 @@ static int read_next(struct mended *m, struct error *err)
     m->has_next = r > 0;
     if (r <= 0)
         return r;
-    m->text.ptr[line.ptr - m->text.ptr + (ptrdiff_t)line.len] = '\0';
     if (parse_reject(line, &m->next))
         return 0;
     if (m->next.source.failed || m->next.header.failed || m->next.footer.failed || m->next.original.failed)
         return error_memory(err);
-    return bad_line(m, "is not a reject, which is one JSON object with the strings source and original; mend it", err);
+    return bad_line(
+        m, "is not a reject, which is one JSON object whose source, original and any header are strings; mend it", err);
 }
 
 /* Half of a file must not land, since mending the rest would have all of it read again. */
