@@ -1,6 +1,7 @@
 #include "engine/meter.h"
 
 #include "base/clock.h"
+#include "source/source.h"
 
 #define STUCK_MS 60000
 

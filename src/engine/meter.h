@@ -7,7 +7,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "source/source.h"
+#include "source/report.h"
+
+struct block;
+struct source;
 
 struct meter {
     /* What has landed, committed or not. */

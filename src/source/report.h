@@ -25,7 +25,7 @@ struct part_range {
 };
 
 /* What has become of an input, over all runs. A zeroed one is empty and valid. */
-struct tally {
+struct input_tally {
     uint64_t written;
     uint64_t rejected;
     struct part_range *ranges; /* Rising: the parts that hold its records. */
@@ -49,7 +49,7 @@ struct input_report {
     enum input_state state;
     const char *why;    /* Or NULL. */
     const char *format; /* NULL for what is skipped, as is `tally`. */
-    const struct tally *tally;
+    const struct input_tally *tally;
     uint64_t size;
     uint64_t unread;
     uint64_t lines; /* That have landed. */

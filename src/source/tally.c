@@ -18,7 +18,7 @@ static size_t narrowest_gap(const struct part_range *ranges, size_t count)
 }
 
 /* Joins the ranges that touch, and the nearest two if there are too many. */
-static void join_ranges(struct tally *t)
+static void join_ranges(struct input_tally *t)
 {
     while (t->range_count > 1) {
         const size_t at = narrowest_gap(t->ranges, t->range_count);
@@ -33,7 +33,7 @@ static void join_ranges(struct tally *t)
     }
 }
 
-static void insert_range(struct tally *t, struct part_range range)
+static void insert_range(struct input_tally *t, struct part_range range)
 {
     struct part_range *larger = realloc(t->ranges, (t->range_count + 1) * sizeof(*larger));
     size_t at = t->range_count;
@@ -49,7 +49,7 @@ static void insert_range(struct tally *t, struct part_range range)
     t->range_count++;
 }
 
-bool tally_has_part(const struct tally *t, uint64_t number)
+bool tally_has_part(const struct input_tally *t, uint64_t number)
 {
     size_t at = t->range_count;
 
@@ -58,7 +58,7 @@ bool tally_has_part(const struct tally *t, uint64_t number)
     return at > 0 && number <= t->ranges[at - 1].last;
 }
 
-void tally_add(struct tally *t, const struct yield *yield)
+void tally_add(struct input_tally *t, const struct yield *yield)
 {
     t->written += yield->written;
     t->rejected += yield->rejected;
@@ -70,7 +70,7 @@ void tally_add(struct tally *t, const struct yield *yield)
     }
 }
 
-void tally_pack(const struct tally *t, struct buf *out)
+void tally_pack(const struct input_tally *t, struct buf *out)
 {
     pack_number(out, t->written);
     pack_number(out, t->rejected);
@@ -82,7 +82,7 @@ void tally_pack(const struct tally *t, struct buf *out)
     }
 }
 
-void tally_unpack(struct tally *t, struct unpacker *u)
+void tally_unpack(struct input_tally *t, struct unpacker *u)
 {
     t->written = unpack_number(u);
     t->rejected = unpack_number(u);
@@ -94,8 +94,8 @@ void tally_unpack(struct tally *t, struct unpacker *u)
     }
 }
 
-void tally_done(struct tally *t)
+void tally_done(struct input_tally *t)
 {
     free(t->ranges);
-    *t = (struct tally){0};
+    *t = (struct input_tally){0};
 }

@@ -193,7 +193,10 @@ static int show_retention(struct check *c, struct error *err)
 
     const char *root = job->location.local_root;
     AUTO_CLOSE int root_fd = fs_open_folder(AT_FDCWD, *root ? root : ".");
-    int r = retention.ledger ? store_open(&job->location, root_fd, -1, "", &retention.store, err) : 0;
+    AUTO_CLOSE int stage_fd = fs_open_folder(AT_FDCWD, buf_text(&c->stage_path));
+    int r = retention.ledger
+                ? store_open(&job->location, root_fd, stage_fd, buf_text(&c->stage_path), &retention.store, err)
+                : 0;
     sheet_table(c->sheet, "expired", "Retention would delete");
     if (retention.store) {
         r = retention_visit(&retention, show_expired, &preview, err);

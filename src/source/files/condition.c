@@ -122,7 +122,7 @@ static void pack_failures(const struct file_source *s, struct buf *out)
 static void gather_receipts(struct file_source *s)
 {
     for (struct file *file = s->catalog.first_dirty; file; file = file->next_dirty) {
-        const struct tally *tally = &file->tally;
+        const struct input_tally *tally = &file->tally;
 
         if (!file->exhausted || !file->owes_receipt)
             continue;
