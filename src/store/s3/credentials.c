@@ -178,7 +178,7 @@ static int ask_local_for_keys(const struct credentials *c, const char *url, cons
 
     if (ask(c, &(struct http_request){"GET", url, headers, .is_local = true}, &reply, err) < 0)
         return error_code(err);
-    document_read_json(&answer, buf_slice(&reply.body));
+    s3_document_read_json(&answer, buf_slice(&reply.body));
     return take_temporary_keys(&answer, "Token", ret, err);
 }
 

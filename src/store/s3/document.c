@@ -108,7 +108,7 @@ static void take_members(struct document *d, yaml_document_t *json)
 }
 
 /* JSON is YAML, and that parser is at hand. */
-void document_read_json(struct document *d, struct slice text)
+void s3_document_read_json(struct document *d, struct slice text)
 {
     yaml_parser_t parser;
     yaml_document_t json;

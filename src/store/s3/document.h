@@ -17,7 +17,7 @@ void document_done(struct document *d);
 
 /* Both leave the document empty unless the text is whole and well formed. Of JSON they take one object's members. */
 void document_read_xml(struct document *d, struct slice text);
-void document_read_json(struct document *d, struct slice text);
+void s3_document_read_json(struct document *d, struct slice text);
 
 /* The text of the next leaf of that name after the leaf whose text is `after`, or from the start if that is NULL.
  * Returns NULL if there is none. */
