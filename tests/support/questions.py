@@ -20,4 +20,4 @@ def by_path(rows):
 
 def snapshot():
     """All that a write anywhere below the current folder would change."""
-    return {path: (path.lstat().st_size, path.lstat().st_ctime_ns) for path in [Path(), *Path().rglob("*")]}
+    return {path: (path.lstat().st_size, path.lstat().st_mtime_ns) for path in [Path(), *Path().rglob("*")]}

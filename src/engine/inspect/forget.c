@@ -98,7 +98,8 @@ static void rewind_files(struct forgetting *f, struct catalog *catalog, const st
 static int forget_in(void *context, const struct resident *resident, struct error *err)
 {
     struct forgetting *f = context;
-    CLEANUP(change_done) struct change_of_state c = {.lock_fd = -1, .folder_fd = -1};
+    CLEANUP(change_done)
+    struct change_of_state c = {.lock_fd = -1, .folder_fd = -1, .config.settings = &resident->description.settings};
 
     sync_set_init(&c.unsynced, -1);
     catalog_init(&c.catalog, &c.config);
