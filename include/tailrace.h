@@ -57,8 +57,23 @@ TAILRACE_API tailrace_config *tailrace_config_new(void);
 TAILRACE_API void tailrace_config_free(tailrace_config *config);
 /* Copies the value. Setting a list again adds to it. */
 TAILRACE_API tailrace_status tailrace_config_set(tailrace_config *config, const char *name, const char *value);
+/* The value that is given or preset, or the first of a list, or NULL. It lasts until the next call. */
+TAILRACE_API const char *tailrace_config_get(tailrace_config *config, const char *name);
 /* Reads a YAML pipeline file. Options that are already set keep their values. */
 TAILRACE_API tailrace_status tailrace_config_load(tailrace_config *config, const char *path);
+
+/* The commands of these names. For all but the first, "output" is the output's folder and each "input" is a path to
+ * ask about. The answer is for free(). After a failure it is NULL, or shows what is wrong. */
+typedef enum {
+    TAILRACE_CHECK,
+    TAILRACE_STATUS,
+    TAILRACE_VERIFY,
+    TAILRACE_FORGET
+} tailrace_question;
+
+TAILRACE_API tailrace_status tailrace_ask(tailrace_config *config, tailrace_question question, int as_json,
+                                          char **ret_answer);
+
 /* Why the last call failed. */
 TAILRACE_API const char *tailrace_config_error(const tailrace_config *config);
 
@@ -106,7 +121,10 @@ typedef enum {
     TAILRACE_FILES_PUBLISHED,
     TAILRACE_FILES_OPENED,
     TAILRACE_WRITE_ERRORS,
-    TAILRACE_RECORDS_DROPPED
+    TAILRACE_RECORDS_DROPPED,
+    TAILRACE_RECORDS_READ, /* These three are for progress, and run ahead of the commits. */
+    TAILRACE_BYTES_READ,
+    TAILRACE_BYTES_UNREAD /* It takes a lock, so it is not for a signal handler. */
 } tailrace_counter;
 
 /* Counts what this run has committed. */

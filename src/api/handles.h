@@ -8,6 +8,7 @@
 
 struct tailrace_config {
     struct settings settings;
+    struct buf answer;
     struct error error;
 };
 

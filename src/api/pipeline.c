@@ -39,6 +39,7 @@ tailrace_pipeline *tailrace_pipeline_new(const tailrace_config *config)
     pipeline->control.reporter = (struct reporter){deliver_notice, pipeline};
     pipeline->control.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_mutex_init(&pipeline->notice_lock, NULL);
+    meter_init(&pipeline->control.meter);
     if (pipeline->control.wake_fd >= 0)
         return pipeline;
     tailrace_pipeline_free(pipeline);
@@ -50,6 +51,7 @@ void tailrace_pipeline_free(tailrace_pipeline *pipeline)
     if (!pipeline)
         return;
     fs_close(&pipeline->control.wake_fd);
+    meter_done(&pipeline->control.meter);
     pthread_mutex_destroy(&pipeline->notice_lock);
     free(pipeline);
 }
@@ -123,6 +125,12 @@ uint64_t tailrace_pipeline_count(const tailrace_pipeline *pipeline, tailrace_cou
         return pipeline->control.written;
     case TAILRACE_RECORDS_REJECTED:
         return pipeline->control.rejected;
+    case TAILRACE_RECORDS_READ:
+        return pipeline->control.meter.records_read;
+    case TAILRACE_BYTES_READ:
+        return pipeline->control.meter.bytes_read;
+    case TAILRACE_BYTES_UNREAD:
+        return meter_lag((struct meter *)&pipeline->control.meter).unread;
     case TAILRACE_FILES_PUBLISHED:
         return pipeline->control.published;
     case TAILRACE_FILES_OPENED:

@@ -347,6 +347,18 @@ int fs_lock(int fd)
     return status_of(flock(fd, LOCK_EX | LOCK_NB));
 }
 
+void fs_mark(int fd)
+{
+    (void)fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+}
+
+bool fs_is_marked(int fd)
+{
+    struct flock other = {.l_type = F_RDLCK};
+
+    return fcntl(fd, F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK;
+}
+
 int fs_list(int dir_fd, struct buf *names)
 {
     AUTO_CLOSE int fd = fs_open_folder(dir_fd, ".");

@@ -91,6 +91,9 @@ int fs_remove(int dir_fd, const char *name);
 int fs_remove_folder(int dir_fd, const char *name);
 /* Returns -EWOULDBLOCK if another open file holds the lock. Closing releases it. */
 int fs_lock(int fd);
+/* A lock cannot be tested without taking it, so its holder also leaves a mark, which goes when it closes the file. */
+void fs_mark(int fd);
+bool fs_is_marked(int fd);
 
 /* Appends each name but . and .., with its terminator. */
 int fs_list(int dir_fd, struct buf *names);

@@ -46,7 +46,7 @@ static const struct option_row options[] = {
      .help = "Whether a message without a value is a record with no fields of its own, nothing, or a bad record."},
     {OPTION("kafka-config", kafka_config, OPTION_TEXT, "FILE"),
      .help = "A file of librdkafka's settings, such as those for TLS and SASL, with a NAME=VALUE on each line."},
-    {OPTION("kafka-option", kafka_options, OPTION_TEXTS, "NAME=VALUE"),
+    {OPTION("kafka-option", kafka_options, OPTION_TEXTS, "NAME=VALUE"), .may_be_secret = true,
      .help = "One of librdkafka's settings. It wins over the file. May be repeated."},
 
     {OPTION("multiline-start", multiline_start, OPTION_TEXT, "REGEX"), .shapes_output = true,
@@ -173,7 +173,7 @@ static const struct option_row options[] = {
      .help = "The default is AWS_REGION, or the profile's, or whatever the bucket says."},
     {OPTION("s3-instance-credentials", s3_instance_credentials, OPTION_SWITCH, NULL),
      .help = "Use the role of this EC2 instance, in place of AWS's variables and files."},
-    {OPTION("s3-header", s3_header, OPTION_TEXTS, "NAME:VALUE"),
+    {OPTION("s3-header", s3_header, OPTION_TEXTS, "NAME:VALUE"), .may_be_secret = true,
      .help = "Give each object this header, such as x-amz-storage-class. May be repeated."},
     {OPTION("s3-stage-size", s3_stage_size, OPTION_SIZE, "SIZE"), .min = MIB,
      .help = "Stop reading while this much waits on the local disk. The default is 4G, or twice --roll-size."},
@@ -203,6 +203,15 @@ static const struct option_row options[] = {
      .help = "Hold records back until the host engine retires their checkpoint."},
     {OPTION("trace-checkpoints", trace_checkpoints, OPTION_SWITCH, NULL),
      .help = "As --checkpoints, and write a comment line for each step, as IBM Streams does."},
+
+    {OPTION("quiet", quiet, OPTION_SWITCH, NULL), .section = "Watching", .letter = 'q',
+     .help = "Show no progress and no summary, only what needs attention."},
+    {OPTION("verbose", verbose, OPTION_SWITCH, NULL), .letter = 'v',
+     .help = "Also tell of each file that is published, and each input that is finished."},
+    {OPTION("log-format", log_format, OPTION_CHOICE, "text|json"), .preset = "text",
+     .help = "How messages and the summary are written to standard error."},
+    {OPTION("metrics", metrics, OPTION_TEXT, "[HOST:]PORT"),
+     .help = "Serve Prometheus metrics at /metrics and a health check at /health. The default host is 127.0.0.1."},
 
     {OPTION("commit-interval", commit_interval, OPTION_DURATION, "TIME"), .section = "Resources", .preset = "1s",
      .help = "How often progress is made durable and finished files are published."},

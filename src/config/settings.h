@@ -171,6 +171,10 @@ struct settings {
     const char *input_delay;
     uint64_t punctuation;
     uint64_t input_punctuation;
+    uint64_t quiet;
+    uint64_t verbose;
+    uint64_t log_format;
+    const char *metrics;
 
     bool given[OPTIONS_MAX];
     struct arena texts;
@@ -207,6 +211,7 @@ struct option_row {
     uint64_t max; /* 0 for none. */
     enum option_type type;
     char letter;
+    bool may_be_secret; /* Its value is never shown or stored. */
     bool shapes_output; /* A change would give an open file other bytes than it began with. */
 };
 

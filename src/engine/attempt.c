@@ -26,6 +26,11 @@ static int load_progress(void *context, uint64_t id, struct unpacker *value, str
     return 0;
 }
 
+int progress_load(struct progress *progress, struct ledger *ledger, struct error *err)
+{
+    return ledger_load(ledger, ENTRY_RUN, load_progress, progress, err);
+}
+
 /* Before anything is made, so that a refused conversion leaves no trace. */
 static int check_fixed_name(const struct job *job, struct error *err)
 {
@@ -69,15 +74,14 @@ static int open_ledger(struct attempt *a, struct error *err)
 
     a->run->is_member = a->source->ops->open_ledger != NULL;
     if (a->run->is_member)
-        return membership_open(a, err) < 0 ? error_code(err)
-                                           : ledger_load(a->ledger, ENTRY_RUN, load_progress, &a->progress, err);
+        return membership_open(a, err) < 0 ? error_code(err) : progress_load(&a->progress, a->ledger, err);
     if ((a->job->is_conversion && !a->run->has_converted && check_fixed_name(a->job, err) < 0) ||
         state_lock(state, err) < 0 || state_find_witness(state, err) < 0)
         return error_code(err);
     if (state->witnessed > 0 && fs_stat(folder->fd, SQLITE_LEDGER_NAME, 0, &facts) == -ENOENT)
         return missing_ledger(state, err);
     if (sqlite_ledger_open(folder->fd, folder->path.ptr, &a->ledger, err) < 0 ||
-        ledger_load(a->ledger, ENTRY_RUN, load_progress, &a->progress, err) < 0)
+        progress_load(&a->progress, a->ledger, err) < 0)
         return error_code(err);
     if (a->progress.commit < state->witnessed)
         return error_set(err, -EBADMSG, "its ledger ends at commit %ju of %ju", a->progress.commit, state->witnessed);
@@ -196,7 +200,7 @@ static enum reread reread_for(const struct attempt *a)
     return job->name.uses & USES_SOURCE ? REREAD_CHANGED : REREAD_ALL;
 }
 
-static int resume_source(struct attempt *a, struct error *err)
+int attempt_resume_source(struct attempt *a, struct error *err)
 {
     const struct state *state = &a->run->state;
     const struct resumption from = {
@@ -228,8 +232,10 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
     run->is_stream = a->source->is_stream;
     if ((!job->to_stdout && open_ledger(a, err) < 0) ||
         terms_load(&a->terms, job, run->is_stream, a->ledger, err) < 0 || open_sink(a, err) < 0 ||
-        check_terms(a, err) < 0 || shapes_load(&a->shapes, a->ledger, err) < 0 || resume_source(a, err) < 0)
+        check_terms(a, err) < 0 || shapes_load(&a->shapes, a->ledger, err) < 0 || attempt_resume_source(a, err) < 0 ||
+        (!run->is_member && description_prepare(&a->description, job, a->source, a->ledger, err) < 0))
         return error_code(err);
+    meter_attach(&a->control->meter, a->source);
     greet(a);
     a->commit.saved_phase = a->progress.phase;
     return commit_recovered(&a->commit, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
@@ -299,8 +305,10 @@ void attempt_close(struct attempt *a)
         a->store->ops->close(a->store);
     stage_free(a->stage);
     ledger_close(a->ledger);
+    meter_attach(&a->control->meter, NULL);
     source_close(a->source);
     shapes_done(&a->shapes);
     terms_done(&a->terms);
+    description_writer_done(&a->description);
     crew_done(&a->crew);
 }

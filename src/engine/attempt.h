@@ -5,6 +5,7 @@
 
 #include "engine/backlog.h"
 #include "engine/commit.h"
+#include "engine/description.h"
 #include "engine/pace.h"
 #include "engine/shapes.h"
 #include "engine/state.h"
@@ -30,6 +31,7 @@ struct run {
     struct job job;
     struct state state;
     struct control *control;
+    struct metrics_server *metrics;
     int stream_fd;
     bool is_stream;
     bool is_member;    /* See engine/membership.h. */
@@ -58,6 +60,7 @@ struct attempt {
     struct sink *sink;
     struct shapes shapes;
     struct terms terms;
+    struct description_writer description;
     struct progress progress;
     struct pace pace;
     uint64_t paced_records; /* That have landed. */
@@ -71,5 +74,8 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err);
 /* At the end of the input: seals, commits and publishes everything. */
 int attempt_finish(struct attempt *a, struct error *err);
 void attempt_close(struct attempt *a);
+/* A step of attempt_open(), which `check` takes too. */
+int attempt_resume_source(struct attempt *a, struct error *err);
 
 void progress_save(const struct progress *progress, struct transaction *t);
+int progress_load(struct progress *progress, struct ledger *ledger, struct error *err);

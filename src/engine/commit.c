@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "sink/lanes.h"
+#include "sink/outlook.h"
 
 void commit_init(struct commit *c, struct attempt *attempt)
 {
@@ -63,11 +64,13 @@ static int gather(struct commit *c, unsigned thread, struct error *err)
     if (a->source->ops->save(a->source, &for_source, err) < 0)
         return error_code(err);
     shapes_save(&a->shapes, t);
+    description_save(&a->description, a->progress.commit > 0 && !a->job->is_conversion, t);
     if (a->stage && stage_hand_over(a->stage, &c->unsynced, &c->retired, err) < 0)
         return error_code(err);
     if (c->retired.failed)
         return error_memory(err);
     note_counts(c);
+    meter_note_gathered(&a->control->meter, sink_oldest_hidden(a->sink));
     if (t->changes.len == 0 && !t->changes.failed && c->saved_phase == a->progress.phase && a->ledger)
         return 0;
     terms_save(&a->terms, t);
@@ -118,11 +121,13 @@ static int carry_out(struct commit *c, struct error *err)
     a->control->written = c->written;
     a->control->rejected = c->rejected;
     if (a->run->paused && went_on) {
-        a->run->paused = false;
+        a->run->paused = a->control->meter.is_paused = false;
         report(&a->control->reporter, "there is room again, so the run goes on");
     }
     const int r = a->ledger ? act(c, err) : 0;
     pace_note_commit(&a->pace, c->paced_records, steady_ms() - c->began_ms);
+    if (r == 0)
+        meter_note_committed(&a->control->meter, steady_ms() - c->began_ms, a->backlog.is_behind);
     return r;
 }
 
@@ -148,6 +153,7 @@ static int start(struct commit *c, unsigned thread, bool may_overlap, bool may_l
     if (r <= 0)
         return r;
     c->finished = false;
+    c->attempt->control->meter.committing_since = c->began_ms;
     c->in_background = may_overlap && thread_start(&c->thread, carry_out_in_background, c);
     return c->in_background ? 0 : carry_out(c, err);
 }

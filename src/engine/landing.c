@@ -4,6 +4,7 @@
 #include "engine/framing.h"
 #include "record/path_text.h"
 #include "sink/lanes.h"
+#include "sink/outlook.h"
 
 /* Sealed parts wait in memory for their commit. */
 #define SEALED_MAX 8192
@@ -97,6 +98,7 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
     if (r == 0 && batch->has_marker && !batch->is_refused)
         r = land_marker(l, batch->load.block.input, batch->marker, thread, err);
     a->progress.written += batch->parcel.count;
+    meter_note_output(&a->control->meter, batch->parcel.bytes.len, batch->rejects.len);
     for (const struct reject_note *note = batch->notes; r == 0 && note < batch->notes + batch->note_count; note++)
         r = tell_reject(l, batch->load.block.input, note->problem, note->line, batch->reasons.ptr + note->reason_start,
                         err);
@@ -174,6 +176,8 @@ static int begin_long_reject(struct landing *l, struct batch *batch, unsigned th
         return error_code(err);
     if (!reason)
         return error_memory(err);
+    if (block->kind != BLOCK_UNREADABLE)
+        batch_frame_rejects(batch);
     long_reject_begin(&l->oversize, &batch->origin, slice_of(reason), &batch->rejects);
     return 0;
 }
@@ -203,6 +207,7 @@ static int land_long_reject(struct landing *l, struct batch *batch, unsigned thr
         if (r == 0)
             r = batch->rejects.failed ? error_memory(err)
                                       : sink_reject(l->attempt->sink, buf_slice(&batch->rejects), ends, thread, err);
+        meter_note_output(&l->attempt->control->meter, 0, batch->rejects.len);
         batch->rejects.len = 0;
         bytes = slice_from(bytes, step);
     } while (r == 0 && bytes.len > 0);
@@ -277,10 +282,19 @@ static int commit_for_source(struct landing *l, unsigned thread, struct error *e
     return 0;
 }
 
+static void note_yield(struct attempt *a, const struct progress *before, struct block *block)
+{
+    block->yield.written = a->progress.written - before->written;
+    block->yield.rejected = a->progress.rejected - before->rejected;
+    block->yield.parts = sink_take_written_parts(a->sink, &block->yield.part_count);
+    meter_note_landed(&a->control->meter, block);
+}
+
 int landing_land(struct landing *l, struct batch *batch, struct workspace *w, unsigned thread, struct error *err)
 {
     struct attempt *a = l->attempt;
     const struct block *block = &batch->load.block;
+    const struct progress before = a->progress;
     int r = l->in_oversize ? 0 : tick(l, thread, err);
 
     if (block->data.len > 0)
@@ -288,6 +302,7 @@ int landing_land(struct landing *l, struct batch *batch, struct workspace *w, un
     if (r == 0 && block->kind != BLOCK_NOTE)
         r = block->kind == BLOCK_RECORDS ? land_records(l, batch, w, thread, err)
                                          : land_long_reject(l, batch, thread, err);
+    note_yield(a, &before, &batch->load.block);
     if (r < 0 || l->in_oversize)
         return r;
     if (!block->is_trial)

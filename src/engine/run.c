@@ -8,6 +8,7 @@
 #include "engine/feed.h"
 #include "engine/flow.h"
 #include "engine/membership.h"
+#include "engine/metrics.h"
 #include "record/path_text.h"
 
 #define PAUSE_MS 500
@@ -135,7 +136,7 @@ static bool should_try_again(struct run *run, int result, const struct error *er
     if (!run->paused)
         report(&control->reporter, "%.*s; pausing until there is room",
                remedy ? (int)(remedy - err->message) : MESSAGE_MAX, err->message);
-    run->paused = true;
+    run->paused = control->meter.is_paused = true;
     control_wait(control, -1, steady_ms() + PAUSE_MS);
     return true;
 }
@@ -147,11 +148,14 @@ int run_pipeline(const struct settings *settings, struct control *control, struc
 
     run.job.source.stream_fd = &run.stream_fd;
     state_init(&run.state, &run.job);
+    if (r == 0)
+        r = metrics_start(settings->metrics, control, &run.metrics, err);
     if (r == 0) {
         do
             r = try_once(&run, err);
         while (should_try_again(&run, r, err));
     }
+    metrics_stop(run.metrics);
     state_done(&run.state);
     fs_close(&run.stream_fd);
     buf_done(&run.problems_told);

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "config/settings.h"
+#include "engine/meter.h"
 #include "sink/published.h"
 
 /* What another thread, or a signal handler, may use while the run goes on. */
@@ -17,6 +18,7 @@ struct control {
     struct reporter reporter;
     struct intake *intake; /* The input, if that is the caller. */
     struct file_listener listener;
+    struct meter meter;
 
     atomic_uint_fast64_t written; /* These three are this process's share, as of the last commit. */
     atomic_uint_fast64_t rejected;

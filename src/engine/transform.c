@@ -57,6 +57,7 @@ void batch_done(struct batch *batch)
     buf_done(&batch->header);
     buf_done(&batch->rejects);
     buf_done(&batch->reasons);
+    buf_done(&batch->frame);
 }
 
 void workspace_done(struct workspace *w)
@@ -67,6 +68,16 @@ void workspace_done(struct workspace *w)
     buf_done(&w->captures);
 }
 
+void batch_frame_rejects(struct batch *batch)
+{
+    const struct input *input = batch->load.block.input;
+
+    batch->frame.len = 0;
+    reject_add_frame(input->format, &input->preamble, &batch->frame);
+    batch->origin.frame = buf_slice(&batch->frame);
+    batch->rejects.failed |= batch->frame.failed;
+}
+
 static void add_reject(struct batch *batch, const struct row *row, struct buf *reason)
 {
     size_t kind = 0;
@@ -75,6 +86,8 @@ static void add_reject(struct batch *batch, const struct row *row, struct buf *r
     reject_add_reason(row, reason);
     if (reason->failed)
         return;
+    if (batch->reject_count == 0)
+        batch_frame_rejects(batch);
     origin_move(&batch->origin, row->raw.ptr);
     reject_add(&batch->origin, buf_slice(reason), row->raw, &batch->rejects);
     batch->reject_count++;

@@ -41,6 +41,7 @@ struct batch {
     struct reject_note notes[NOTES_MAX];
     size_t note_count;
     struct buf reasons;
+    struct buf frame;
     bool is_refused;     /* All of its input is rejected. */
     bool needs_column;   /* The first record of the rest does. */
     bool has_marker;     /* It follows the parcel. */
@@ -63,6 +64,8 @@ struct transformer {
 };
 
 void batch_start(struct batch *batch);
+/* Call before its first reject. */
+void batch_frame_rejects(struct batch *batch);
 /* Frees what one large record has made large. */
 void batch_recycle(struct batch *batch);
 void batch_done(struct batch *batch);

@@ -34,6 +34,8 @@ enum entry_kind {
     ENTRY_OWED_COMMAND = 13,
     ENTRY_HISTORY = 14,
     ENTRY_PARTITION = 19,
+    ENTRY_DESCRIPTION = 23,
+    ENTRY_CONDITION = 24,
     ENTRY_GROUP = 25,
     ENTRY_CALLER = 26,
     ENTRY_KIND_LAST = 28,
@@ -98,3 +100,6 @@ void ledger_close(struct ledger *ledger);
 
 /* Opens the ledger in a folder whose lock the caller holds, and makes it if there is none. */
 int sqlite_ledger_open(int folder_fd, const char *folder_path, struct ledger **ret, struct error *err);
+/* Copies it into memory, with no lock and no write, so L1 does not hold. Returns 0 if there is none, and otherwise 1.
+ */
+int sqlite_ledger_view(const char *folder_path, struct ledger **ret, struct error *err);

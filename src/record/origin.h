@@ -35,6 +35,7 @@ struct origin {
     uint64_t line;                /* From 1. A message has none, and its offset stands in. */
     const struct slice *captures; /* Of --path-pattern. */
     char line_end;
+    struct slice frame; /* See reject_add_frame(). */
     int64_t written_ms; /* When the input was, or 0 for now. It dates times that have no year. */
     /* NULL, or the message that `at` is in, with `at` at the block's start. A place that starts after all ends them. */
     const struct message_place *message;

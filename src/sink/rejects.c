@@ -1,8 +1,11 @@
 #include "sink/rejects.h"
 
 #include "base/json.h"
+#include "format/frame.h"
 
 #define FIELD_NAME_SHOWN 200
+/* Each reject repeats it. */
+#define HEADER_MAX (8 * KIB)
 #define TEXT_ORIGINAL_MAX (2 * MIB)
 
 void reject_add_reason(const struct row *row, struct buf *out)
@@ -31,6 +34,23 @@ static void add_as_text(struct slice bytes, struct buf *out)
         json_text()->add_string(out, buf_slice(&ascii));
 }
 
+void reject_add_frame(const struct format *format, const struct preamble *preamble, struct buf *out)
+{
+    AUTO_BUF header = {0};
+    AUTO_BUF footer = {0};
+
+    frame_add(format, preamble, &header, &footer);
+    out->failed |= header.failed || footer.failed;
+    if (header.len > 0)
+        buf_add_text(out, header.len > HEADER_MAX ? ",\"header\":null" : ",\"header\":");
+    if (header.len > 0 && header.len <= HEADER_MAX)
+        add_as_text(buf_slice(&header), out);
+    if (footer.len > 0) {
+        buf_add_text(out, ",\"footer\":");
+        add_as_text(buf_slice(&footer), out);
+    }
+}
+
 static void add_head(const struct origin *origin, struct slice reason, struct buf *out)
 {
     AUTO_BUF source = {0};
@@ -47,6 +67,7 @@ static void add_head(const struct origin *origin, struct slice reason, struct bu
     buf_add_number(out, origin->offset, 1);
     buf_add_text(out, ",\"reason\":");
     add_as_text(reason, out);
+    buf_add(out, origin->frame);
 }
 
 void reject_add(const struct origin *origin, struct slice reason, struct slice original, struct buf *out)

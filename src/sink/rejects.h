@@ -2,11 +2,14 @@
  * and otherwise as `original_base64`. */
 #pragma once
 
+#include "format/format.h"
 #include "record/origin.h"
 #include "record/rows.h"
 
 /* Appends why the row was rejected. */
 void reject_add_reason(const struct row *row, struct buf *out);
+/* Appends the members `header` and `footer`, if the format needs them to read a record again. */
+void reject_add_frame(const struct format *format, const struct preamble *preamble, struct buf *out);
 /* The origin stands at the record. */
 void reject_add(const struct origin *origin, struct slice reason, struct slice original, struct buf *out);
 

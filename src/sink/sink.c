@@ -51,6 +51,7 @@ void sink_free(struct sink *sink)
     buf_done(&sink->clock_state);
     buf_done(&sink->text);
     buf_done(&sink->key);
+    buf_done(&sink->written_parts);
     free(sink);
 }
 
@@ -182,8 +183,9 @@ static int write_to(struct sink *sink, const struct parcel *parcel, uint64_t gro
     int r = 0;
 
     while (r == 0 && run.count > 0) {
-        if (UNLIKELY(!partition->part || partition->part->sealed))
-            r = find_part(sink, parcel, group, partition, thread, err);
+        if (UNLIKELY(!partition->part || partition->part->sealed) &&
+            (r = find_part(sink, parcel, group, partition, thread, err)) == 0)
+            BUF_PUSH(&sink->written_parts, partition->part->number);
         if (r == 0 && parcel->lane)
             r = lane_prepare(sink, parcel, (size_t)(run.ends - BUF_ITEMS(&parcel->ends, uint32_t)), thread, err);
         if (r == 0 && !partition->part->sealed)

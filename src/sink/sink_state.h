@@ -40,6 +40,7 @@ struct sink {
     struct buf clock_state;
     struct buf text;
     struct buf key;
+    struct buf written_parts; /* uint64_t */
     struct expander expander;
 };
 

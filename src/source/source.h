@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "ledger/ledger.h"
 #include "record/origin.h"
+#include "source/report.h"
 #include "store/location.h"
 
 /* What may come first after a position that is not at a line end, because the input ended there at the time. */
@@ -105,6 +106,7 @@ struct block {
     bool is_trial;
     struct position end;
     struct receipt receipt;
+    struct yield yield;
 };
 
 /* Leaves it with no records, and with its buffer. */
@@ -158,6 +160,7 @@ struct source_config {
     struct intake *intake; /* Or NULL. */
     input_visitor *admit;  /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
     void *admit_context;
+    struct onlooker *onlooker; /* Or NULL. */
 };
 
 enum reread {
@@ -224,6 +227,8 @@ struct source_ops {
     void (*published)(struct source *source);
     /* For a source that gives MARK_COMMIT. */
     void (*committed)(struct source *source);
+    /* May be NULL. Any thread may call it, at any time after resume(). */
+    void (*measure)(struct source *source, struct lag *ret);
     void (*close)(struct source *source);
 };
 

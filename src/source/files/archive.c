@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/library.h"
 #include "source/files/file_bytes.h"
+#include "source/files/mended.h"
 
 #define READ_STEP (128 * KIB)
 
@@ -31,6 +32,7 @@ LIBRARY(libarchive, "libarchive.so.13", "libarchive13", FUNCTIONS);
 
 struct open_archive {
     struct archive *handle;
+    struct mended *mended; /* In place of the handle. */
     locale_t utf8;
     struct file_bytes bytes;
     struct byte_stream stream;
@@ -123,18 +125,21 @@ static int start(struct open_archive *a, enum archive_kind kind, struct error *e
     return result < ARCHIVE_WARN ? fail(a, result, err) : 0;
 }
 
-int archive_open(int fd, enum archive_kind kind, size_t memory, struct open_archive **ret, struct error *err)
+int archive_open(int fd, enum archive_kind kind, const struct source_config *config, struct open_archive **ret,
+                 struct error *err)
 {
     struct open_archive *a = calloc(1, sizeof(*a));
 
     if (!a)
         return error_memory(err);
     file_bytes_init(&a->bytes, fd);
-    a->stream = (struct byte_stream){.raw = file_bytes_raw(&a->bytes), .memory = memory, .complete = true};
+    a->stream = (struct byte_stream){.raw = file_bytes_raw(&a->bytes), .memory = config->memory, .complete = true};
     /* libarchive converts names to the thread's locale, and drops those that it cannot convert. */
     a->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 
-    const int r = library_load(&libarchive_library, err) < 0 ? error_code(err) : start(a, kind, err);
+    const int r = kind == ARCHIVE_REJECTS                      ? mended_open(fd, config, &a->mended, err)
+                  : library_load(&libarchive_library, err) < 0 ? error_code(err)
+                                                               : start(a, kind, err);
     if (r < 0)
         archive_close(a);
     else
@@ -148,6 +153,7 @@ void archive_close(struct open_archive *a)
         return;
     if (a->handle)
         (void)libarchive.archive_read_free(a->handle);
+    mended_close(a->mended);
     if (a->utf8)
         freelocale(a->utf8);
     byte_stream_done(&a->stream);
@@ -180,8 +186,24 @@ static int check_rest(struct open_archive *a, struct error *err)
     return (int)count;
 }
 
+static int next_mended(struct open_archive *a, struct archive_member *ret, struct error *err)
+{
+    const int r = mended_next(a->mended, &ret->name, &ret->hash, err);
+
+    if (r <= 0)
+        return r;
+    a->name.len = 0;
+    add_safe_name(ret->name, &a->name);
+    ret->name = buf_text(&a->name);
+    ret->is_file = true;
+    return a->name.failed ? error_memory(err) : 1;
+}
+
 int archive_next(struct open_archive *a, struct archive_member *ret, struct error *err)
 {
+    if (a->mended)
+        return next_mended(a, ret, err);
+
     const locale_t before = uselocale(a->utf8);
     struct archive_entry *entry = NULL;
     const int result = libarchive.archive_read_next_header(a->handle, &entry);
@@ -205,15 +227,23 @@ int archive_next(struct open_archive *a, struct archive_member *ret, struct erro
 static ssize_t read_member(void *context, char *to, size_t len, uint64_t offset, struct error *err)
 {
     struct open_archive *a = context;
-    const la_ssize_t count = libarchive.archive_read_data(a->handle, to, len);
 
     (void)offset;
+    if (a->mended)
+        return mended_read(a->mended, to, len, err);
+
+    const la_ssize_t count = libarchive.archive_read_data(a->handle, to, len);
     return count < 0 ? fail(a, count, err) : count;
 }
 
 struct raw_bytes archive_member_bytes(struct open_archive *a)
 {
     return (struct raw_bytes){.read = read_member, .context = a, .is_sequential = true};
+}
+
+uint64_t archive_offset(const struct open_archive *a)
+{
+    return a->mended ? mended_offset(a->mended) : MAX(a->zip_offset, a->bytes.anchor_end);
 }
 
 bool archive_can_go_on(const struct open_archive *a)

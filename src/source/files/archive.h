@@ -11,7 +11,8 @@
 enum archive_kind {
     ARCHIVE_NONE,
     ARCHIVE_TAR,
-    ARCHIVE_ZIP
+    ARCHIVE_ZIP,
+    ARCHIVE_REJECTS /* See mended.h. It is known by its name. */
 };
 
 enum archive_kind archive_kind_of(struct slice first_bytes);
@@ -25,10 +26,13 @@ struct archive_member {
 struct open_archive;
 
 /* Borrows the descriptor. Faults in the archive itself are -EILSEQ. */
-int archive_open(int fd, enum archive_kind kind, size_t memory, struct open_archive **ret, struct error *err);
+int archive_open(int fd, enum archive_kind kind, const struct source_config *config, struct open_archive **ret,
+                 struct error *err);
 /* Returns 0 after the last member, and otherwise 1. */
 int archive_next(struct open_archive *a, struct archive_member *ret, struct error *err);
 struct raw_bytes archive_member_bytes(struct open_archive *a);
+/* How far the file has been read. */
+uint64_t archive_offset(const struct open_archive *a);
 /* Whether the last failure was the member's alone, so that the next one can be read. */
 bool archive_can_go_on(const struct open_archive *a);
 /* Accepts NULL. */

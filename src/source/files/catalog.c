@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "source/files/discover.h"
+#include "source/tally.h"
 
 enum {
     FLAG_EXHAUSTED = 1,
@@ -86,6 +87,8 @@ static void file_free(struct catalog *c, struct file *file)
     free(file->path);
     free(file->home);
     free(file->origin);
+    free(file->failure);
+    tally_done(&file->tally);
     free(file);
 }
 
@@ -179,6 +182,8 @@ void catalog_rewind(struct catalog *c, struct file *file)
     file->position = (struct position){0};
     file->looked = (struct stamp){0};
     file->exhausted = file->flawed = false;
+    file->stored_read = 0;
+    tally_done(&file->tally);
     whole->member = whole->members_hash = 0;
     input_name(&whole->input, whole->shown, below_of(whole), c->config);
     if (file->stored)
@@ -262,6 +267,7 @@ static void pack_file(const struct file *file, struct buf *out)
     pack_number(out, (file->exhausted ? FLAG_EXHAUSTED : 0U) | (file->packed ? FLAG_PACKED : 0U) |
                          (file->ignored ? FLAG_IGNORED : 0U) | (file->flawed ? FLAG_FLAWED : 0U) |
                          (file->may_be_short ? FLAG_MAY_BE_SHORT : 0U) | (file->closing ? FLAG_CLOSING : 0U));
+    tally_pack(&file->tally, out);
     input_pack_place(&file->whole->input, &file->position, out);
 }
 
@@ -291,6 +297,7 @@ static void unpack_facts(struct file *file, struct unpacker *u)
     file->stored_stamp = stamp_of(&file->facts);
     file->facts.changed_ns = file->done.changed_ns;
     file->looked = file->exhausted ? file->done : (struct stamp){0};
+    tally_unpack(&file->tally, u);
     input_unpack_place(&file->whole->input, &file->position, u);
 }
 

@@ -32,10 +32,11 @@ struct file {
     uint64_t rank;     /* Rises from older generations to newer. */
     struct file_facts facts;
     uint64_t generation;
-    struct position position;  /* How far it has landed. */
-    struct stamp done;         /* As it was when all of it had landed. */
-    struct stamp hashed;       /* Of an arrival: as it was when its reading last began, */
-    uint64_t content_hash;     /* and all of its bytes then. */
+    struct position position; /* How far it has landed. */
+    struct stamp done;        /* As it was when all of it had landed. */
+    struct stamp hashed;      /* Of an arrival: as it was when its reading last began, */
+    uint64_t content_hash;    /* and all of its bytes then. */
+    struct input_tally tally;
     struct stamp stored_stamp; /* As it was when it was last stored. */
     bool exhausted;
     bool packed;           /* Compressed, or an archive. */
@@ -67,8 +68,10 @@ struct file {
     struct position reached; /* By the blocks that are on their way. */
     struct stamp looked;     /* As it was when it last had nothing more. */
     bool failed;
-    bool doubted; /* Its bytes have once seemed not to be what was read. */
-    bool tried;   /* Its trial is over, and the real reading comes next. */
+    char *failure;        /* Why it last did, or NULL. */
+    uint64_t stored_read; /* How many of its stored bytes have been read. */
+    bool doubted;         /* Its bytes have once seemed not to be what was read. */
+    bool tried;           /* Its trial is over, and the real reading comes next. */
     bool has_had_turn;
     bool awaited; /* A newer generation has records. */
     bool passed;  /* And may go ahead. */
@@ -83,6 +86,7 @@ struct file {
     /* After it has landed. */
     uint64_t awaits_parts_below;
     bool tidied;
+    bool owes_receipt;
     bool stored;
     bool dirty;
     struct file *next_dirty;

@@ -1,6 +1,7 @@
 #include "source/files/cursor.h"
 
 #include "base/hash.h"
+#include "source/files/mended.h"
 
 static int name_error(const struct cursor *c, struct error *err)
 {
@@ -76,9 +77,12 @@ static int step(struct cursor *c, bool may_read, struct error *err)
     if (r <= 0)
         return r;
     c->member++;
-    if (may_read && takes_member(c, &member)) {
+    if (may_read && (has_rejects_name(file_shown(c->file)) || takes_member(c, &member))) {
         if (start_reading(c, member.name, archive_member_bytes(c->archive), err) < 0)
             return error_code(err);
+        /* Rejects have been converted already. */
+        if (has_rejects_name(file_shown(c->file)))
+            c->reader.stream.encoding = NULL;
         reader_complete(&c->reader);
     } else if (may_read) {
         note_unread(c, &member);
@@ -125,7 +129,7 @@ static int look_for_archive(struct cursor *c, enum archive_kind *ret, struct err
     c->reader.stream.encoding = NULL;
     if (!(config->format && config->format->is_binary) && reader_peek(&c->reader, ARCHIVE_MAGIC_MAX, &first, err) < 0)
         return error_code(err);
-    *ret = archive_kind_of(first);
+    *ret = has_rejects_name(file_shown(c->file)) ? ARCHIVE_REJECTS : archive_kind_of(first);
     if (config->encoding)
         reader_start(&c->reader, &c->reading->input, file_bytes_raw(&c->bytes), config);
     return 0;
@@ -151,7 +155,7 @@ static int open_at_position(struct cursor *c, struct error *err)
         admit(c, err) < 0)
         return error_code(err);
     drop_reading(c);
-    if (archive_open(file->fd, kind, c->reader.stream.memory, &c->archive, err) < 0)
+    if (archive_open(file->fd, kind, c->catalog->config, &c->archive, err) < 0)
         return error_code(err);
     return resumes ? resume_archive(c, err) : 0;
 }

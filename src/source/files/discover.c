@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "record/path_text.h"
+#include "source/files/explain.h"
 
 struct walk {
     struct discovery *discovery;
@@ -84,6 +85,12 @@ static void depend_on_folder_of(const struct walk *w, const char *path)
     depend_on(w, folder);
 }
 
+static int skip(struct walk *w, const char *why)
+{
+    explain_skipped(w->discovery->config, buf_text(&w->shown), buf_text(&w->path), why);
+    return 0;
+}
+
 static int pass_over(struct walk *w, int code, struct error *err)
 {
     if (code == -ENOENT)
@@ -94,7 +101,7 @@ static int pass_over(struct walk *w, int code, struct error *err)
     if (!w->discovery->quiet)
         report(w->discovery->config->reporter, "%s", err->message);
     w->discovery->failures++;
-    return 0;
+    return skip(w, err->message);
 }
 
 static int visit_file(struct walk *w, const struct file_facts *facts, bool is_link, bool named, struct error *err)
@@ -106,7 +113,8 @@ static int visit_file(struct walk *w, const struct file_facts *facts, bool is_li
     if (w->shown.failed || w->path.failed)
         return error_memory(err);
     if (!named && !name_filter_takes_file(w->discovery->filter, file.shown + file.below))
-        return 0;
+        return w->discovery->config->onlooker ? skip(w, explain_filter(w->discovery->filter, file.shown + file.below))
+                                              : 0;
 
     const int r = is_link ? fs_absolute_path(file.link, &target) : 0;
     if (r < 0)
@@ -118,11 +126,16 @@ static int visit_file(struct walk *w, const struct file_facts *facts, bool is_li
     file.like_output = is_like_output(own, file.path);
 
     const bool is_ours = is_private(own, file.path) || (file.like_output && own->is_fixed_name);
+    if (named && is_ours && strstr(file.path, "/" REJECTS_FOLDER "/"))
+        return error_usage(err,
+                           "%s is this pipeline's own output; to feed rejects in again, copy them to a name that "
+                           "ends in .rejects, mend that, and give it as the input",
+                           file.shown);
     if (named && is_ours)
         return error_usage(err, "%s is this pipeline's own output, and cannot be its input too; write to another place",
                            file.shown);
     if (is_ours || (file.like_output && w->root_is_apart))
-        return 0;
+        return skip(w, "it is this pipeline's own output, or an input that it has moved away");
     return w->discovery->visit(w->discovery->visit_context, &file, err);
 }
 
@@ -190,6 +203,7 @@ static int walk_folder(struct walk *w, const struct file_facts *facts, struct er
         r = list_in_order(buf_text(&resolved), &names, &order);
     if (r < 0)
         return pass_over(w, r, err);
+    explain_hidden(w->discovery->config, buf_text(&w->shown), buf_text(&resolved), &names);
     BUF_PUSH(&w->ancestors, *facts);
     for (size_t i = 0; r == 0 && i < BUF_COUNT(&order, const char *); i++) {
         w->shown.len = shown_len;
@@ -219,8 +233,8 @@ static int walk_entry(struct walk *w, struct error *err)
     if (S_ISDIR(facts.mode))
         return w->shown.failed || name_filter_takes_folder(w->discovery->filter, buf_text(&w->shown) + w->below)
                    ? walk_folder(w, &facts, err)
-                   : 0;
-    return S_ISREG(facts.mode) ? visit_file(w, &facts, is_link, false, err) : 0;
+                   : skip(w, "it matches --exclude");
+    return S_ISREG(facts.mode) ? visit_file(w, &facts, is_link, false, err) : skip(w, "it is not a regular file");
 }
 
 int add_link_path(const char *path, struct buf *out)

@@ -10,6 +10,7 @@
  *   hand_out.c    what is noted as a block leaves */
 #pragma once
 
+#include "source/files/condition.h"
 #include "source/files/cursor.h"
 #include "source/files/listing.h"
 #include "source/files/notify.h"
@@ -40,6 +41,7 @@ struct file_source {
 
     pthread_mutex_t lock; /* For all that follows. */
     struct catalog catalog;
+    struct condition condition;
     struct map by_path;
     struct file *first_queued;
     struct file *last_queued;

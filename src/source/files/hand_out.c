@@ -18,6 +18,7 @@ int hand_out_records(struct file_source *s, struct file *file, struct block *blo
 {
     if (!file->cursor->is_trial)
         file->reached = block->end;
+    condition_note_block(file, block);
     if (file->loan)
         repay_loan(s, file, block);
 

@@ -30,7 +30,7 @@ static bool matches_any(const char *const *globs, size_t count, const char *path
 
 bool has_archive_name(const char *path)
 {
-    static const char *const archives[] = {"*.zip", "*.tar", "*.tgz", "*.tar.*"};
+    static const char *const archives[] = {"*.zip", "*.tar", "*.tgz", "*.tar.*", "*.rejects"};
 
     return matches_any(archives, COUNT_OF(archives), path, FNM_CASEFOLD);
 }

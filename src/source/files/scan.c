@@ -74,11 +74,12 @@ static void depend_on(void *context, const char *folder)
 
 int scan_list(struct file_source *s, struct listing *listing, struct error *err)
 {
-    listing->discovery = (struct discovery){.config = s->config,
-                                            .filter = &s->filter,
-                                            .context = s,
-                                            .quiet = s->scans > 0,
-                                            .depend_on = s->base.is_stream ? depend_on : NULL};
+    listing->discovery =
+        (struct discovery){.config = s->config,
+                           .filter = &s->filter,
+                           .context = s,
+                           .quiet = s->scans > 0 || (s->config->onlooker && s->config->onlooker->looks_back),
+                           .depend_on = s->base.is_stream ? depend_on : NULL};
     return listing_take(listing, s->arguments, s->argument_count, err);
 }
 
@@ -152,6 +153,7 @@ static bool is_done_with(void *context, struct file *file)
     }
     if (has_gone) {
         report_loss(s, file);
+        condition_note_gone(&s->condition, file);
         file->closing = true;
         if (file->stored)
             catalog_touch(&s->catalog, file);

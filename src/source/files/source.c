@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/hash.h"
+#include "source/files/explain.h"
 #include "source/files/file_source.h"
 
 static void plan_waking(struct file_source *s)
@@ -39,7 +40,7 @@ static int next(struct source *source, struct demand demand, struct block *block
 
     pthread_mutex_lock(&s->lock);
     const int r = next_locked(s, demand, block, err);
-    source->has_news = s->catalog.first_dirty || s->catalog.forgotten.len > 0;
+    source->has_news = s->catalog.first_dirty || s->catalog.forgotten.len > 0 || s->condition.has_news;
     pthread_mutex_unlock(&s->lock);
     return r;
 }
@@ -85,6 +86,7 @@ static void landed(struct source *source, const struct block *block)
 
     pthread_mutex_lock(&s->lock);
     file->in_flight--;
+    condition_note_landed(file, block);
     if (!block->is_trial)
         move_on(s, file, &block->end, &block->receipt);
     if (!block->is_trial && reading != file->whole && block->end.offset > 0)
@@ -126,6 +128,7 @@ static int save(struct source *source, const struct source_commit *commit, struc
     save_arguments(s, commit->transaction);
     if (s->settings->delete_input || s->settings->move_input_to)
         chores_gather(&s->chores, &s->catalog, commit);
+    condition_save(s, commit->transaction);
     catalog_save(&s->catalog, commit);
     s->last_read = NULL;
     pthread_mutex_unlock(&s->lock);
@@ -136,6 +139,7 @@ static void published(struct source *source)
 {
     struct file_source *s = (struct file_source *)source;
 
+    condition_give_receipts(s);
     source->failed_chores += chores_do(&s->chores, s->config);
 }
 
@@ -285,13 +289,14 @@ static int resume(struct source *source, const struct resumption *from, struct e
     s->output_uses = from->output_uses;
     s->keeps_state = from->ledger != NULL;
     s->has_later_runs = s->keeps_state && !s->config->own.is_one_file;
-    if (catalog_load(&s->catalog, from->ledger, err) < 0 ||
+    if (catalog_load(&s->catalog, from->ledger, err) < 0 || condition_load(&s->condition, from->ledger, err) < 0 ||
         ledger_load(from->ledger, ENTRY_ARGUMENT, load_argument, s, err) < 0 || check_encodings(s, err) < 0)
         return error_code(err);
     sort_out_own_output(s, from->is_first_run, true);
     if (scan_apply(s, &s->first_listing, err) < 0)
         return error_code(err);
     sort_out_own_output(s, from->is_first_run, false);
+    explain_inputs(s);
     listing_done(&s->first_listing);
     keep_arguments_in_use(s);
     scan_plan_next(s, began);
@@ -310,6 +315,7 @@ static void close_source(struct source *source)
     catalog_done(&s->catalog);
     listing_done(&s->first_listing);
     chores_done(&s->chores);
+    condition_done(&s->condition);
     notify_done(&s->notify);
     name_filter_done(&s->filter);
     map_done(&s->by_argument);
@@ -365,6 +371,7 @@ int file_source_open(const struct source_config *config, struct source **ret, st
                                           .landed = landed,
                                           .save = save,
                                           .published = published,
+                                          .measure = condition_measure,
                                           .close = close_source};
     const struct settings *settings = config->settings;
     struct file_source *s = calloc(1, sizeof(*s));
@@ -376,12 +383,13 @@ int file_source_open(const struct source_config *config, struct source **ret, st
     s->settings = settings;
     s->takes_arrivals = settings->watch || settings->delete_input || settings->move_input_to;
     s->one_at_a_time = !settings->follow || SETTING_GIVEN(settings, order);
-    s->open_max = s->base.is_stream ? MAX(fs_descriptor_limit() / 2, CURSORS_MAX) - CURSORS_MAX : 0;
+    s->open_max =
+        s->base.is_stream && !config->onlooker ? MAX(fs_descriptor_limit() / 2, CURSORS_MAX) - CURSORS_MAX : 0;
     s->next_due = s->scan_at = NEVER;
     s->notify.fd = -1;
     pthread_mutex_init(&s->lock, NULL);
     catalog_init(&s->catalog, config);
-    if (s->base.is_stream)
+    if (s->base.is_stream && !config->onlooker)
         notify_open(&s->notify, config->reporter);
     s->base.wait_fd = s->notify.fd;
 

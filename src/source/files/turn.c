@@ -18,6 +18,7 @@ static int give_up_on(struct file_source *s, struct file *file, int code, struct
     if (code != -ESTALE && !(may_pass && file->failed)) {
         report(s->config->reporter, "%s", err->message);
         s->base.failed_inputs++;
+        condition_note_failure(&s->condition, file, err->message);
         file->failed = true;
     }
     if (has_blocks && (code != -ESTALE || s->in_oversize || file->cursor->reading != file->whole))
