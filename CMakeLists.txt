@@ -112,6 +112,11 @@ if(TAILRACE_TESTS)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 
+  foreach(name drive_sink replay_to_sink)
+    add_executable(${name} tests/library/${name}.c)
+    target_link_libraries(${name} PRIVATE tailrace_static)
+  endforeach()
+
   add_library(mishaps MODULE tests/live/mishaps.c)
   set_target_properties(mishaps PROPERTIES C_VISIBILITY_PRESET default)
   target_link_libraries(mishaps PRIVATE ${CMAKE_DL_LIBS})

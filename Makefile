@@ -16,7 +16,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 
 	logrotate faketime
 INTEROP_PACKAGES := python3-venv python3-dev maven default-jre-headless openssl
 
-C_FILES = $(shell find include src tests -name '*.[ch]' | sort)
+C_FILES = $(shell find bench examples include src tests -name '*.[ch]' | sort)
 
 # $(call compile,FOLDER,CMAKE_OPTIONS)
 compile = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) --parallel $(JOBS)

@@ -78,7 +78,9 @@ tailrace_status pipeline_run(tailrace_pipeline *pipeline)
     const int result = run_pipeline(&pipeline->config->settings, control, err);
     control->stop = false;
     if (result == OUTCOME_REJECTED_SOME) {
-        error_format(err, 0, false, "some records were rejected");
+        error_format(err, 0, false,
+                     control->dropped > 0 && !control->intake ? "some records were dropped"
+                                                              : "some records were rejected");
         return TAILRACE_REJECTED;
     }
     if (result == OUTCOME_INTERRUPTED) {

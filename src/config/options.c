@@ -83,7 +83,9 @@ static const struct option_row options[] = {
     {OPTION("in-place", in_place, OPTION_SWITCH, NULL),
      .help =
          "Grow each file under its final name, so that tail -F works. Otherwise a file appears only when it is whole."},
-    {OPTION("write-empty", write_empty, OPTION_SWITCH, NULL), .help = "Write a file even if a run has no records."},
+    {OPTION("write-empty", write_empty, OPTION_SWITCH, NULL),
+     .help =
+         "Write a file even if a run has no records, or where each input has its own, even if that input has none."},
     {OPTION("worker", worker, OPTION_TEXT, "NAME"), .help = "The value of {worker}. The default is the host name."},
 
     {OPTION("input-encoding", input_encoding, OPTION_TEXT, "NAME"), .section = "Reading formats", .shapes_output = true,

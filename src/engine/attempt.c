@@ -1,8 +1,8 @@
 #include "engine/attempt.h"
 
+#include "engine/empty_files.h"
 #include "engine/framing.h"
 #include "engine/membership.h"
-#include "sink/route.h"
 
 void progress_save(const struct progress *progress, struct transaction *t)
 {
@@ -149,6 +149,7 @@ static int open_sink(struct attempt *a, struct error *err)
         .shards = job->settings->shards,
         .is_named_by_first = job->settings->name_from == NAME_FROM_FIRST,
         .opened = &a->control->opened,
+        .notes_empty_groups = job->settings->write_empty && job->has_file_per_input,
         .rejects_rolling = job->rejects_rolling,
         .rejects_end_with_input = job->settings->watch,
         .rejects_tag = job->tag,
@@ -235,40 +236,6 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
     return commit_recovered(&a->commit, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
 }
 
-static bool owes_empty_files(const struct attempt *a)
-{
-    const struct settings *s = a->job->settings;
-
-    if (a->progress.phase == PHASE_FINISHED)
-        return false;
-    if (s->shards > 0)
-        return s->write_empty || a->progress.written > 0 || !sink_has_named_a_file(a->sink);
-    return s->write_empty && a->progress.written == 0;
-}
-
-/* Opens the one file that a run without records leaves if it is asked for, or the shards that have had none. */
-static int begin_empty_file(struct attempt *a, struct error *err)
-{
-    if (!owes_empty_files(a))
-        return 0;
-
-    struct shape *shape = shape_for(&a->shapes, &(struct input){0});
-    struct plan *plan = shape ? shape_plan(&a->shapes, shape) : NULL;
-    CLEANUP(rows_done) struct rows rows = {0};
-    CLEANUP(parcel_done) struct parcel parcel = {0};
-    AUTO_BUF header = {0};
-    AUTO_BUF key = {0};
-    const bool ready = plan && rows_use_plan(&rows, plan);
-
-    plan_release(plan);
-    if (!ready || route_all(&rows, NULL, NULL, &key, &parcel) || parcel_failed(&parcel))
-        return error_memory(err);
-    if (framing_add_header(a->job, rows.plan, &header, err) < 0)
-        return error_code(err);
-    parcel.header = buf_slice(&header);
-    return header.failed ? error_memory(err) : sink_begin_file(a->sink, &parcel, err);
-}
-
 static enum ending ending_for(const struct attempt *a)
 {
     /* A pipe cannot be read again, so what came of it is kept, but not under the name of a whole conversion. */
@@ -279,7 +246,7 @@ static enum ending ending_for(const struct attempt *a)
 
 int attempt_finish(struct attempt *a, struct error *err)
 {
-    if (sink_tick(a->sink, 0, err) < 0 || begin_empty_file(a, err) < 0 ||
+    if (sink_tick(a->sink, 0, err) < 0 || empty_files_at_end(a, err) < 0 ||
         sink_end_where(a->sink, ending_for(a), 0, err) < 0)
         return error_code(err);
     if (a->progress.phase == PHASE_IDLE && sink_sealed_count(a->sink) == 0)

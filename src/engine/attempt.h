@@ -10,6 +10,8 @@
 #include "engine/state.h"
 #include "engine/terms.h"
 
+#define PAUSE_MS 500
+
 /* The numbers are stored. */
 enum phase {
     PHASE_IDLE,     /* The last run is over. */
@@ -30,7 +32,7 @@ struct run {
     struct job job;
     struct state state;
     struct control *control;
-    int stream_fd;
+    struct kept_pipe pipe;
     bool is_stream;
     bool is_member;    /* See engine/membership.h. */
     bool member_waits; /* For a store that is away. */
@@ -42,6 +44,9 @@ struct run {
     bool has_baseline;
     struct progress baseline; /* What earlier processes had landed. */
     bool paused;
+    bool has_concluded;
+
+    uint64_t to_drop;         /* Records that could not be written, and are to be read again. */
     struct buf problems_told; /* const char * */
 };
 
@@ -62,6 +67,7 @@ struct attempt {
     struct pace pace;
     uint64_t paced_records; /* That have landed. */
     struct backlog backlog;
+    uint64_t dropped;
     struct commit commit;
 };
 

@@ -20,11 +20,16 @@ static int await(struct commit *c, struct error *err)
     return c->result;
 }
 
-void commit_done(struct commit *c)
+void commit_settle(struct commit *c)
 {
     struct error unused;
 
     (void)await(c, &unused);
+}
+
+void commit_done(struct commit *c)
+{
+    commit_settle(c);
     transaction_done(&c->transaction);
     sync_set_done(&c->unsynced);
     buf_done(&c->retired);
@@ -55,6 +60,7 @@ static int gather(struct commit *c, unsigned thread, struct error *err)
     sync_set_init(&c->unsynced, a->run->state.stage.fd);
     c->began_ms = steady_ms();
     c->paced_records = a->paced_records;
+    c->dropped = a->dropped;
     if ((a->publisher && publisher_save(a->publisher, t, err) < 0) || sink_save(a->sink, t, thread, err) < 0)
         return error_code(err);
 
@@ -115,6 +121,8 @@ static int carry_out(struct commit *c, struct error *err)
     buf_recycle(&c->transaction.changes, MIB);
 
     const bool went_on = a->control->written != c->written || a->control->rejected != c->rejected;
+    a->control->dropped += c->dropped - c->dropped_before;
+    c->dropped_before = c->dropped;
     a->control->written = c->written;
     a->control->rejected = c->rejected;
     if (a->run->paused && went_on) {

@@ -27,6 +27,8 @@ struct commit {
     uint64_t written;
     uint64_t rejected;
     uint64_t paced_records;
+    uint64_t dropped;
+    uint64_t dropped_before; /* As of the last commit that was made. */
     int64_t began_ms;
     unsigned saved_phase;
 
@@ -38,6 +40,8 @@ struct commit {
 };
 
 void commit_init(struct commit *c, struct attempt *attempt);
+/* Waits for a commit that is under way, however it ends. */
+void commit_settle(struct commit *c);
 void commit_done(struct commit *c);
 
 /* Returns 1 while a commit is under way, and otherwise how the last one ended. */

@@ -46,6 +46,9 @@ static int check_caller_options(const struct job *job, struct error *err)
                          : s->trace_checkpoints ? "trace-checkpoints"
                                                 : NULL;
 
+    if (job->source.intake && SETTING_GIVEN(s, on_write_error) && s->on_write_error != ON_WRITE_ERROR_FAIL)
+        return error_usage(err, "a sink cannot have its records again, so a write error fails it, and the program "
+                                "opens another; remove on-write-error");
     if (option && !job->source.intake)
         return error_usage(err, "--%s is for a program that writes to a sink of the library; remove it", option);
     if (s->trace_checkpoints && job->format && !format_is_among(job->format, "lines csv tsv streams-csv streams-txt"))
@@ -72,6 +75,9 @@ int job_open_groups(struct job *job, struct error *err)
                            s->group_size ? "group-size" : "roll-on");
     if ((job->name.uses & USES(PLACE_GROUP)) && job->roll_on != ROLL_ON_GROUP && !job->has_file_per_input)
         return error_usage(err, "{group} needs groups; add --group-size, --roll-on group or --roll-on input");
+    if (s->write_empty && job->has_file_per_input && (s->follow || s->group_size))
+        return error_usage(err, "--write-empty cannot tell which inputs are empty with --%s; remove it",
+                           s->follow ? "follow" : "group-size");
     if (job->roll_on == ROLL_ON_NAME && s->name_from == NAME_FROM_FIRST)
         return error_usage(err, "with --name-from first a file's name never changes; remove that or --roll-on name");
     return settle_shards(job, err) < 0 ? error_code(err) : check_caller_options(job, err);

@@ -124,7 +124,7 @@ static int settle_naming(struct job *job, struct error *err)
                                                  : IF_EXISTS_FAIL;
     job->can_roll = job->name.uses &&
                     (!job->names_recur || job->if_exists == IF_EXISTS_NUMBER || job->if_exists == IF_EXISTS_OVERWRITE);
-    if (s->write_empty && (job->name.uses & (USES_FIELDS | USES_SOURCE)))
+    if (s->write_empty && (job->name.uses & USES_FIELDS))
         return error_usage(err, "--write-empty has no record to fill in the output's name from; remove it");
     if (job->to_stdout && s->in_place)
         return error_usage(err, "--in-place is for files, and -o - writes none; remove it");

@@ -1,6 +1,7 @@
 #include "engine/landing.h"
 
 #include "base/clock.h"
+#include "engine/empty_files.h"
 #include "engine/framing.h"
 #include "record/path_text.h"
 #include "sink/lanes.h"
@@ -89,6 +90,12 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
     if (batch->load.block.is_trial) {
         note_trial(l, batch, batch->note_count > 0 ? batch->notes : NULL);
         return 0;
+    }
+
+    if (a->run->to_drop > 0) {
+        a->run->to_drop -= MIN(a->run->to_drop, batch->parcel.count);
+        a->dropped += batch->parcel.count;
+        batch->parcel.count = 0;
     }
 
     int r = batch->parcel.lane ? sink_write_lane(a->sink, &batch->parcel, buf_slice(&batch->rejects), thread, err)
@@ -244,8 +251,9 @@ static int commit_if_due(struct landing *l, unsigned thread, struct error *err)
     return busy && !pressing ? 1 : commit(l, thread, err);
 }
 
-static int land_mark(struct landing *l, const struct block *block, unsigned thread, struct error *err)
+static int land_mark(struct landing *l, const struct load *load, unsigned thread, struct error *err)
 {
+    const struct block *block = &load->block;
     struct attempt *a = l->attempt;
     AUTO_BUF bytes = {0};
 
@@ -261,9 +269,12 @@ static int land_mark(struct landing *l, const struct block *block, unsigned thre
         return land_marker(l, block->input, buf_slice(&bytes), thread, err);
     if (block->mark == MARK_ROLL && a->job->can_roll)
         return sink_end_where(a->sink, END_ALL, thread, err);
-    if (block->mark == MARK_GROUP_END && job_has_file_per_input(a->job) && !block->is_trial)
-        return sink_end_group(a->sink, block->input->id, thread, err);
-    return 0;
+    if (block->mark != MARK_GROUP_END || !job_has_file_per_input(a->job) || block->is_trial)
+        return 0;
+    if (block->receipt.exhausted && block->input->id != l->flawed_input &&
+        empty_file_for_input(a, block->input, load->shape, err) < 0)
+        return error_code(err);
+    return sink_end_group(a->sink, block->input->id, thread, err);
 }
 
 static int commit_for_source(struct landing *l, unsigned thread, struct error *err)
@@ -292,7 +303,7 @@ int landing_land(struct landing *l, struct batch *batch, struct workspace *w, un
         return r;
     if (!block->is_trial)
         l->tried_input = 0;
-    r = land_mark(l, block, thread, err);
+    r = land_mark(l, &batch->load, thread, err);
     shapes_note_landed(&a->shapes, batch->load.shape, block->mark);
     a->source->ops->landed(a->source, block);
     a->paced_records += block->record_count;

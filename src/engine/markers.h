@@ -1,6 +1,7 @@
 /* Markers among decoded rows: records such as {"@punctuation":"window"}, which end a group. */
 #pragma once
 
+#include "base/json.h"
 #include "engine/job.h"
 
 enum marker_use {
@@ -22,6 +23,15 @@ static inline enum marker_use marker_use_of(const struct job *job, const struct 
     return s->punctuation ? MARKER_IS_RECORD : MARKER_IS_DROPPED;
 }
 
+/* JSON that is only copied lists no fields. */
+static inline bool has_one_member(const struct row *row)
+{
+    const char *cursor = memchr(row->raw.ptr, '{', row->raw.len);
+    struct json_member member;
+
+    return cursor && json_text()->next_member(&cursor, &member) && !json_text()->next_member(&cursor, &member);
+}
+
 /* One that also has other fields is not, so that they are not lost. */
 static inline bool row_is_marker(const struct rows *rows, const struct row *row)
 {
@@ -36,5 +46,5 @@ static inline bool row_is_marker(const struct rows *rows, const struct row *row)
         if (slot != plan->mark_slot && slot != plan->delay_slot && !value_is_absent(cells[slot]))
             return false;
     }
-    return true;
+    return !row->is_json || !plan->unchanged || has_one_member(row);
 }

@@ -8,9 +8,8 @@
 #include "engine/feed.h"
 #include "engine/flow.h"
 #include "engine/membership.h"
+#include "engine/setback.h"
 #include "record/path_text.h"
-
-#define PAUSE_MS 500
 
 /* Beside the outcomes: the job is not done, and needs another attempt. */
 #define AGAIN 100
@@ -39,6 +38,7 @@ static int conclude(struct attempt *a, struct error *err)
 
     if (attempt_finish(a, err) < 0)
         return error_code(err);
+    a->run->has_concluded = true;
     a->run->remove_state = a->run->has_converted = a->job->is_conversion;
     if (a->source->failed_inputs > 0 && a->job->is_conversion)
         return error_set(err, -EIO,
@@ -49,7 +49,9 @@ static int conclude(struct attempt *a, struct error *err)
                          failed == 1 ? "input" : "inputs");
     if (a->source->failed_chores > 0 && !a->source->winding_down)
         return error_set(err, -EIO, "all has landed, but some inputs are still in their place");
-    return a->progress.rejected > 0 && !a->source->winding_down ? OUTCOME_REJECTED_SOME : OUTCOME_DONE;
+    /* A program knows of the groups that it has abandoned. */
+    const uint64_t dropped = a->control->intake ? 0 : a->control->dropped;
+    return a->progress.rejected + dropped > 0 && !a->source->winding_down ? OUTCOME_REJECTED_SOME : OUTCOME_DONE;
 }
 
 static int carry_on(struct attempt *a, struct error *err)
@@ -92,6 +94,8 @@ static int try_once(struct run *run, struct error *err)
         r = carry_on(&attempt, err);
 
     const bool had_ledger = attempt.ledger != NULL;
+    commit_settle(&attempt.commit);
+    setback_note(&attempt, r);
     attempt_close(&attempt);
     if (run->is_member)
         return membership_close(run, r, err);
@@ -128,24 +132,17 @@ static bool should_try_again(struct run *run, int result, const struct error *er
         run->start_over = true;
         return true;
     }
-    if (!is_disk_full(result) || !run->is_stream || run->job.to_stdout || control->stop)
-        return result == AGAIN || (result == -EAGAIN && run->job.in_place);
-
-    const char *remedy = strrchr(err->message, ';');
-    if (!run->paused)
-        report(&control->reporter, "%.*s; pausing until there is room",
-               remedy ? (int)(remedy - err->message) : MESSAGE_MAX, err->message);
-    run->paused = true;
-    control_wait(control, -1, steady_ms() + PAUSE_MS);
-    return true;
+    if (result == AGAIN || (result == -EAGAIN && run->job.in_place && !control->intake))
+        return true;
+    return setback_wait(run, result, err);
 }
 
 int run_pipeline(const struct settings *settings, struct control *control, struct error *err)
 {
-    struct run run = {.control = control, .stream_fd = -1};
+    struct run run = {.control = control, .pipe.fd = -1};
     int r = job_open(&run.job, settings, &control->reporter, control->intake, err);
 
-    run.job.source.stream_fd = &run.stream_fd;
+    run.job.source.pipe = &run.pipe;
     state_init(&run.state, &run.job);
     if (r == 0) {
         do
@@ -153,7 +150,7 @@ int run_pipeline(const struct settings *settings, struct control *control, struc
         while (should_try_again(&run, r, err));
     }
     state_done(&run.state);
-    fs_close(&run.stream_fd);
+    kept_pipe_done(&run.pipe);
     buf_done(&run.problems_told);
     job_done(&run.job);
     return r;

@@ -19,6 +19,7 @@ static const char too_many_columns[] =
     "the table has no such column, and is at its limit of 10000 columns or 1M of names, or its encoding lacks the "
     "name; name the columns with --fields, or write jsonl";
 static const char input_refused[] = "another record of this input is bad; mend that and send all of it again";
+static const char no_marker[] = "a marker is window or final, and has no other fields; correct it";
 /* Marks the rows that a transform leaves for the next. */
 static const char left_for_later[] = "";
 
@@ -122,8 +123,11 @@ static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_k
 static struct row *find_marker(struct batch *batch, struct rows *rows, enum marker_use use)
 {
     for (struct row *row = rows->row, *end = row + rows->count; row < end; row++) {
-        if (!row_is_marker(rows, row))
+        if (!row_is_marker(rows, row)) {
+            if (!row->problem && !value_is_absent(row_cells(rows, row)[rows->plan->mark_slot]))
+                row_reject(row, no_marker, &rows->plan->slot_names[rows->plan->mark_slot]);
             continue;
+        }
         row->problem = left_for_later;
         if (use == MARKER_IS_DROPPED)
             continue;
@@ -131,7 +135,8 @@ static struct row *find_marker(struct batch *batch, struct rows *rows, enum mark
             batch->rest = slice_between(row[1].raw.ptr, batch->rest.ptr + batch->rest.len);
             batch->context = row[1].context;
         }
-        rows->count = (size_t)(row + 1 - rows->row);
+        for (struct row *later = row + 1; later < end; later++)
+            later->problem = left_for_later;
         return row;
     }
     return NULL;
@@ -198,8 +203,10 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
         field_watch_look(t->watch, rows);
         if (t->job->name.uses & USES_FIELDS)
             route_rows(rows, &w->expander, &batch->origin, &w->text, &batch->parcel);
-        for (size_t i = 0; name_problem && i < rows->count; i++)
-            row_reject(&rows->row[i], name_problem, NULL);
+        for (size_t i = 0; name_problem && i < rows->count; i++) {
+            if (rows->row[i].problem != left_for_later)
+                row_reject(&rows->row[i], name_problem, NULL);
+        }
         if (rows->plan->learns)
             handle_late_keys(batch, rows, &late_key);
 

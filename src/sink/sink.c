@@ -223,7 +223,7 @@ static int write_in_groups(struct sink *sink, const struct parcel *parcel, struc
             return error_memory(err);
 
         const struct run front = take_front(&run, room_below(size, group->records), UINT64_MAX);
-        const bool fills = size > 0 && (group->records += front.count) >= size;
+        const bool fills = (group->records += front.count) == size;
         r = write_to(sink, parcel, parcel->group, partition, front, thread, err);
         if (r == 0 && fills)
             r = sink_end_group(sink, parcel->group, thread, err);
@@ -276,7 +276,8 @@ int sink_begin_file(struct sink *sink, struct parcel *parcel, struct error *err)
 
     sink->changed = true;
     if (sink->config.shards == 0)
-        return sink->by_key.count > 0 ? 0 : find_part(sink, parcel, 0, partition, 0, err);
+        return sink->by_key.count > 0 && parcel->group == 0 ? 0
+                                                            : find_part(sink, parcel, parcel->group, partition, 0, err);
     for (uint64_t shard = sink->groups.dealt; r == 0 && shard < sink->config.shards; shard++)
         r = find_part(sink, parcel, SHARD_GROUP | shard, partition, 0, err);
     return r;
@@ -319,6 +320,13 @@ int sink_reject(struct sink *sink, struct slice bytes, size_t count, unsigned th
 bool sink_has_open_parts(const struct sink *sink)
 {
     return sink->open.count > 0;
+}
+
+bool sink_group_has_records(struct sink *sink, uint64_t group)
+{
+    const struct group *entered = groups_enter(&sink->groups, group);
+
+    return entered && entered->records > 0;
 }
 
 bool sink_has_named_a_file(const struct sink *sink)

@@ -36,6 +36,7 @@ struct sink_config {
     uint64_t group_size; /* These two are 0 for none. */
     uint64_t shards;
     bool is_named_by_first;
+    bool notes_empty_groups; /* For sink_group_has_records(). */
     struct rolling rejects_rolling;
     bool rejects_end_with_input;
     const char *rejects_tag; /* Tells this pipeline's rejects from those of others in the root. */
@@ -84,6 +85,7 @@ int sink_tick(struct sink *sink, unsigned thread, struct error *err);
 int64_t sink_due(const struct sink *sink);
 
 bool sink_has_open_parts(const struct sink *sink);
+bool sink_group_has_records(struct sink *sink, uint64_t group);
 bool sink_has_named_a_file(const struct sink *sink);
 /* How many parts have been sealed since the last save. */
 size_t sink_sealed_count(const struct sink *sink);

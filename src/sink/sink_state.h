@@ -58,7 +58,8 @@ static inline bool names_are_keys(const struct sink *sink)
 
 static inline bool counts_groups(const struct sink *sink)
 {
-    return sink->config.group_size > 0 || (sink->config.name->uses & USES(PLACE_GROUP));
+    return sink->config.group_size > 0 || sink->config.notes_empty_groups ||
+           (sink->config.name->uses & USES(PLACE_GROUP));
 }
 
 static inline bool belongs_to_input(const struct part *part)

@@ -53,7 +53,6 @@ static void take_parcel(struct caller_source *s)
 {
     buf_recycle(&s->parcel, 4 * FRAMES_FULL);
     s->frames = intake_take(s->intake, &s->parcel, &s->base.wake_at) ? buf_slice(&s->parcel) : SLICE("");
-    s->base.cannot_rewind |= s->frames.len > 0;
 }
 
 /* Leaves the frame where it is, and yields what follows it. */

@@ -43,8 +43,14 @@ struct pipe_source {
 
 static ssize_t take_from_pipe(struct pipe_source *s, char *to, size_t len, struct error *err)
 {
+    struct buf *carry = &s->config->pipe->carry;
     ssize_t count = -EAGAIN;
 
+    if (carry->len > 0) {
+        count = spool_add(&s->current->spool, buf_slice(carry), err);
+        carry->len = count < 0 ? carry->len : 0;
+        return count;
+    }
     len = MIN(len, s->allowance);
     if (len > 0 && !s->at_end && fs_is_readable(s->fd)) {
         count = s->spools ? spool_fill(&s->current->spool, s->fd, S_ISFIFO(s->facts.mode), len, err)
@@ -103,6 +109,11 @@ static bool is_complete(const struct pipe_source *s)
     return s->base.winding_down && (!s->spools || s->config->own.is_one_file || is_named(s) || writer_is_gone(s));
 }
 
+static bool has_lines(const struct pipe_source *s, const struct input *input)
+{
+    return format_is_among(input->format, "lines jsonl logfmt pattern") && !s->config->format_options->multiline;
+}
+
 static int time_out_record(struct pipe_source *s, struct block *block)
 {
     const int64_t due = s->quiet_since + (int64_t)s->config->settings->multiline_timeout;
@@ -127,6 +138,9 @@ static int read_block(struct pipe_source *s, struct demand demand, struct block 
     if (r == SOURCE_IDLE && s->config->format_options->multiline && reader_holds_back(&s->reader))
         r = time_out_record(s, block);
     s->current->transformed = s->reader.stream.codec || s->reader.stream.encoding;
+    if (s->current->is_live)
+        s->config->pipe->has_lines =
+            s->reader.stream.sniffed && !s->current->transformed && has_lines(s, &s->current->input);
     if (r == SOURCE_BLOCK)
         block->receipt.restart = byte_stream_restart(&s->reader.stream, block->end.offset);
     return r;
@@ -384,11 +398,11 @@ static int find_stream(const struct source_config *config, const char *name, str
     } else if (standard_input_is_file(&path, ret)) {
         return 0;
     }
-    if (*config->stream_fd < 0)
-        *config->stream_fd =
+    if (config->pipe->fd < 0)
+        config->pipe->fd =
             strcmp(name, "-") == 0 ? fs_duplicate(STDIN_FILENO) : fs_open(AT_FDCWD, name, O_RDONLY | O_NONBLOCK);
 
-    const int r = *config->stream_fd < 0 ? *config->stream_fd : fs_stat(*config->stream_fd, "", 0, ret);
+    const int r = config->pipe->fd < 0 ? config->pipe->fd : fs_stat(config->pipe->fd, "", 0, ret);
     return r < 0 ? error_system(err, r, "cannot read %s", name) : 1;
 }
 
@@ -412,7 +426,7 @@ int pipe_source_open(const struct source_config *config, struct source **ret, st
     struct pipe_source *s = calloc(1, sizeof(*s));
     if (!s)
         return error_memory(err);
-    s->fd = *config->stream_fd;
+    s->fd = config->pipe->fd;
     s->base = (struct source){.ops = &ops, .is_stream = true, .is_pipe = true, .wait_fd = s->fd, .wake_at = NEVER};
     s->config = config;
     s->name = name;

@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "ledger/ledger.h"
 #include "record/origin.h"
+#include "source/kept_pipe.h"
 #include "store/location.h"
 
 /* What may come first after a position that is not at a line end, because the input ended there at the time. */
@@ -153,7 +154,7 @@ struct source_config {
     struct own_files own;
     size_t max_record;
     size_t memory;
-    int *stream_fd; /* Keeps a pipe open from one source to the next, so that its writer never finds it closed. */
+    struct kept_pipe *pipe;
     const struct reporter *reporter;
     struct intake *intake; /* Or NULL. */
     input_visitor *admit;  /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
@@ -196,8 +197,8 @@ struct source {
     bool goes_on;       /* It has ended only for now: commit everything, and open another. */
     bool wants_commit;  /* Set by landed(), when a commit would free much room. */
     bool holds_commits; /* Set by landed(), while there is no position to go back to. */
-    bool cannot_rewind; /* It has given blocks that no later attempt could have again. */
-    bool has_news;      /* Set by next(), when there is something to save that no block brings. */
+
+    bool has_news; /* Set by next(), when there is something to save that no block brings. */
     int wait_fd;
     int64_t wake_at; /* A steady time, or NEVER. */
     uint64_t failed_chores;

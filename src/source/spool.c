@@ -144,6 +144,22 @@ ssize_t spool_fill(struct spool *s, int fd, bool is_pipe, size_t len, struct err
     return count;
 }
 
+ssize_t spool_add(struct spool *s, struct slice bytes, struct error *err)
+{
+    uint64_t start = 0;
+
+    if (open_for_writing(s, &start, err) < 0)
+        return error_code(err);
+
+    int r = fs_reserve(s->write_fd, s->end - start, bytes.len);
+    if (r == 0 && (r = fs_write_at(s->write_fd, bytes, s->end - start)) < 0)
+        (void)fs_truncate(s->write_fd, s->end - start);
+    if (r < 0)
+        return fail(s, r, "move input to", err);
+    s->end += bytes.len;
+    return (ssize_t)bytes.len;
+}
+
 ssize_t spool_read(struct spool *s, char *to, size_t len, uint64_t offset, struct error *err)
 {
     const uint64_t start = segment_of(s, offset);

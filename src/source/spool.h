@@ -40,6 +40,8 @@ void spool_init(struct spool *s, struct spool_name name, int folder_fd, const ch
 int spool_adopt(struct spool *s, uint64_t start, struct error *err);
 /* Moves up to `len` bytes in. Returns their count, 0 at the input's end, or -EAGAIN. */
 ssize_t spool_fill(struct spool *s, int fd, bool is_pipe, size_t len, struct error *err);
+/* The same for bytes that have left the pipe already. */
+ssize_t spool_add(struct spool *s, struct slice bytes, struct error *err);
 ssize_t spool_read(struct spool *s, char *to, size_t len, uint64_t offset, struct error *err);
 /* Appends the names of the segments that end at or before the offset, but never the last one unless it is UINT64_MAX.
  */

@@ -25,13 +25,15 @@ def wait_until(condition, pause=0.002):
 class Process:
     """`faults` are the shim's variables in lower case: at=3 is FAULTS_AT=3."""
 
-    def __init__(self, arguments, folder, stdin=subprocess.DEVNULL, block_size=None, wrapper=(), **faults):
+    def __init__(
+        self, arguments, folder, stdin=subprocess.DEVNULL, block_size=None, wrapper=(), program=None, **faults
+    ):
         variables = {f"FAULTS_{name.upper()}": str(value) for name, value in faults.items()}
         variables["LD_PRELOAD"] = str(BUILD / "libfaults.so")
         if block_size:
             variables["TAILRACE_BLOCK_SIZE"] = str(block_size)
         self.child = subprocess.Popen(
-            [*wrapper, BUILD / "tailrace", "run", *arguments],
+            [*wrapper, *(program or (BUILD / "tailrace", "run")), *arguments],
             cwd=folder,
             env=os.environ | variables,
             stdin=stdin,

@@ -7,11 +7,12 @@ import os
 
 import pytest
 
-from . import drop_folder, following, formats, growing, scenarios
+from . import drop_folder, following, formats, grouping, growing, scenarios
 
 FULL = os.environ.get("TAILRACE_SWEEP") == "full"
 ROWS = scenarios.SCENARIOS | growing.SCENARIOS | following.SCENARIOS | drop_folder.SCENARIOS | formats.SCENARIOS
-UNDER_SANITIZERS = ("main", "in-place", "follow-copytruncate", "move-far")
+ROWS |= grouping.SCENARIOS
+UNDER_SANITIZERS = ("main", "sink", "in-place", "follow-copytruncate", "move-far")
 
 
 def for_each(rows):
