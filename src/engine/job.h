@@ -8,6 +8,7 @@
 #include "format/multiline.h"
 #include "sink/sink.h"
 #include "source/source.h"
+#include "store/location.h"
 
 #define JOB_TAG_LEN 16
 
@@ -18,6 +19,7 @@ struct job {
     bool in_place;
     const char *root;          /* "" or ends in a slash. */
     const char *absolute_root; /* Ends in a slash. */
+    struct location location;
     struct template name;
     char tag[JOB_TAG_LEN + 1];        /* Names this pipeline's folder in the root. */
     char ledger_tag[JOB_TAG_LEN + 1]; /* And that in --state, which several roots may share. */
@@ -47,6 +49,7 @@ struct job {
     struct multiline multiline;
     struct plan *asking; /* Shows which fields the inputs must have. */
     struct zone *zone;
+    struct keepsake keepsake;
     struct arena arena;
 };
 
@@ -70,7 +73,7 @@ static inline bool job_has_file_per_input(const struct job *job)
 /* See struct parcel. */
 static inline uint64_t job_group_of(const struct job *job, const struct input *input)
 {
-    return job->has_file_per_input ? input->id : 0;
+    return job->has_file_per_input || input->lane ? input->id : 0;
 }
 
 static inline bool job_learns_columns(const struct job *job)
