@@ -37,7 +37,7 @@ struct node *document_read(struct translation *t, struct slice text)
         refuse(t, 0, "it is not UTF-8; save it so");
     if (t->refused)
         return NULL;
-    return *p == '{' || *p == '[' || *p == '/' ? document_read_json(t, text.ptr) : document_read_yaml(t, text);
+    return *p == '{' || *p == '[' || *p == '/' ? document_parse_hjson(t, text.ptr) : document_parse_yaml(t, text);
 }
 
 int word_index(const char *word, const char *words)

@@ -36,8 +36,8 @@ static inline struct node *first_child(const struct node *node)
 
 /* Reads JSON, with Hjson's comments and omissions, or YAML. */
 struct node *document_read(struct translation *t, struct slice text);
-struct node *document_read_json(struct translation *t, const char *text);
-struct node *document_read_yaml(struct translation *t, struct slice text);
+struct node *document_parse_hjson(struct translation *t, const char *text);
+struct node *document_parse_yaml(struct translation *t, struct slice text);
 /* Adds an empty scalar. Returns NULL after a refusal. */
 struct node *node_add(struct translation *t, struct node *parent, const char *name, size_t line);
 

@@ -130,7 +130,7 @@ static struct node *read_value(struct reader *r, struct node *parent)
     return r->t->refused ? NULL : node;
 }
 
-struct node *document_read_json(struct translation *t, const char *text)
+struct node *document_parse_hjson(struct translation *t, const char *text)
 {
     struct reader r = {t, text, 1};
 

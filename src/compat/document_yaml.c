@@ -42,7 +42,7 @@ static void add_event(struct builder *b, const yaml_event_t *event)
     }
 }
 
-struct node *document_read_yaml(struct translation *t, struct slice text)
+struct node *document_parse_yaml(struct translation *t, struct slice text)
 {
     struct builder b = {.t = t};
     yaml_parser_t parser;
