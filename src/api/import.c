@@ -31,7 +31,8 @@ tailrace_status tailrace_import(const char *system, const char *path, const char
     handler = handler ? handler : ignore_notice;
 
     int r = compat_import(system, path, inputs ? inputs : (const char *const[]){NULL}, &settings, &imported, &err);
-    if (r == 0 && settings.output)
+    /* A bucket's credentials need not be where its pipeline is written. */
+    if (r == 0 && settings.output && !strstr(settings.output, "://"))
         r = check_pipeline(&settings, path, &err);
     *ret_pipeline = r == 0 ? slice_copy(buf_slice(&imported.text)) : NULL;
     if (!*ret_pipeline) {

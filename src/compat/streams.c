@@ -84,6 +84,10 @@ static struct files read_files(struct translation *t, struct node *params)
 
     f.mode = (enum close_mode)take_choice(t, params, "closeMode", CLOSE_MODES, CLOSE_NEVER);
     f.appends = take_switch(t, params, "append", false);
+    if (f.appends && member_of(params, "moveFileToDirectory") && f.mode != CLOSE_NEVER) {
+        take_and_note(t, params, "append", "a file that is moved leaves nothing to append to");
+        f.appends = false;
+    }
     f.has_id = has_placeholder(f.name, "{id");
     f.has_clock = has_placeholder(f.name, "{localtime") || has_placeholder(f.name, "{gmtime");
     f.has_attributes = has_placeholder(f.name, "{.");
@@ -104,6 +108,7 @@ static void translate_closing(struct translation *t, struct node *params, const 
     const char *count = take_limit(t, params, "tuplesPerFile", "count", f->mode == CLOSE_COUNT);
     const char *size = take_limit(t, params, "bytesPerFile", "size", f->mode == CLOSE_SIZE);
     const char *seconds = take_limit(t, params, "timePerFile", "time", f->mode == CLOSE_TIME);
+    const bool rolls_unasked = f->has_id && f->mode != CLOSE_PUNCT && f->mode != CLOSE_DYNAMIC;
     const bool is_computed = f->has_attributes || f->has_clock;
 
     if (!f->has_id && !is_computed) {
@@ -112,11 +117,13 @@ static void translate_closing(struct translation *t, struct node *params, const 
         return;
     }
     put(t, "roll-count", f->mode == CLOSE_DYNAMIC && f->has_id ? "1" : count);
-    put(t, "roll-size", size);
-    put(t, "roll-time", seconds ? formatted(t, "%ss", seconds) : NULL);
-    put(t, "roll-on", f->mode == CLOSE_PUNCT ? "group" : f->mode == CLOSE_DYNAMIC && !f->has_id ? "name" : NULL);
+    put(t, "roll-size", rolls_unasked && !size ? "0" : size);
+    put(t, "roll-time", seconds ? formatted(t, "%ss", seconds) : rolls_unasked ? "0" : NULL);
+    put(t, "roll-on",
+        f->mode == CLOSE_PUNCT                                  ? "group"
+        : f->mode == CLOSE_DYNAMIC && !f->has_id && !f->appends ? "name"
+                                                                : NULL);
     put(t, "name-from", is_computed && f->mode != CLOSE_DYNAMIC ? "first" : NULL);
-    put_no_rolling(t, f->has_id && !size, f->has_id && !seconds);
     if (size)
         note(t, line_of(params, "bytesPerFile"),
              "the size counts every byte, where Streams misses those that it has not flushed");

@@ -203,12 +203,6 @@ void put_output(struct translation *t, const char *template, const char *codec)
     put(t, "compress", codec ? codec : format_split_name(slice_of(basename(template))).codec ? "none" : NULL);
 }
 
-void put_no_rolling(struct translation *t, bool by_size, bool by_time)
-{
-    put(t, "roll-size", by_size ? "0" : NULL);
-    put(t, "roll-time", by_time ? "0" : NULL);
-}
-
 /* Returns the brace of the next placeholder, or NULL. */
 static const char *next_placeholder(const char *p)
 {

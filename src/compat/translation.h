@@ -47,8 +47,6 @@ void put_aside(struct translation *t, const char *start, const char *value);
 void put_input(struct translation *t, const char *path);
 /* `codec` is NULL for none, whatever the name's extension says. */
 void put_output(struct translation *t, const char *template, const char *codec);
-/* Turns off the rolling that {id} brings with it. */
-void put_no_rolling(struct translation *t, bool by_size, bool by_time);
 
 /* Puts a placeholder before the template's extension, so that files that would have one name do not. */
 const char *with_placeholder(struct translation *t, const char *template, const char *placeholder);

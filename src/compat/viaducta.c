@@ -98,10 +98,8 @@ static void translate_files(struct translation *t, struct node *component, bool 
     put(t, "name-from", has_clock ? "first" : NULL);
     if (changes || (policy != APPEND && !has_batches))
         put(t, has_batches ? "roll-on" : "roll-count", has_batches ? "input" : "1");
-    if (has_placeholder(name, "{id")) {
-        put_no_rolling(t, true, true);
+    if (has_placeholder(name, "{id"))
         note(t, 0, "the sequence counts files from 0, and goes on after a restart");
-    }
 }
 
 void translate_viaducta(struct translation *t, struct slice text)
@@ -117,6 +115,7 @@ void translate_viaducta(struct translation *t, struct slice text)
     translate_files(t, component, has_batches);
     put(t, "input-format", is_text ? "lines" : "raw");
     put(t, "format", is_text ? "lines" : "raw");
+    put(t, "write-empty", is_text ? NULL : "true");
     put(t, "line-end", separators[take_numbered(t, component, "RecordSeparator", "1|LF|2|CRLF|3|None")]);
     if (is_text)
         note(t, line_of(component, "RecordSeparator|BatchScope"),
