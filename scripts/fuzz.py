@@ -34,8 +34,17 @@ SEEDS = {
         b"o/{.a:%F}/{id:05}{{.csv.gz\nx={source.stem}\na:list<tuple<int8 b>>\n%d/%b/%Y %T%z\n02/Jan/2027 03:04:05Z"
     ],
     "pipeline": [b"input: [a, b]\noutput: 'o/{id}.csv'\nroll-size: 1.5M\nfollow: true\nset:\n  - a={line}\n"],
+    "import": [
+        b"type T = tuple<list<enum{a}>[2] l>, tuple<rstring n>; composite M { param expression<int32> $n : 2 * 3u; "
+        b'graph () as S = FileSink(stream<T> I) { param file: I.n + "{id}{gmtime:%H}\\u00e9"; flush: $n; } }',
+        b'{"baseOutputFilename": "gs://b/p", numShards: 2, "fileNamingTemplate": "-SS-N", "header": "\\t"} // c',
+        b"LocalFileGroup: /a\nNameOption: 2\nNamePattern: x%BN%%SEQ5%\nBatchScope: None\n",
+        b'{"type":"file_spout","settings":{"path":"a"},"publish":[{"stream":"s","fields":["path","log"]}]}',
+        b'{"operations":[{"_op":"file_exporter","_api_name":"file_sender_api"}],'
+        b'"apis":[{"_name":"file_sender_api","path":"o","format":"csv","fields":["a"]}]}',
+    ],
 }
-TAKES_OPTIONS = set(SEEDS) - {"templates", "pipeline"}
+TAKES_OPTIONS = set(SEEDS) - {"templates", "pipeline", "import"}
 MOST_VARIANTS = 7
 
 

@@ -131,6 +131,7 @@ static struct row *find_marker(struct batch *batch, struct rows *rows, enum mark
             batch->rest = slice_between(row[1].raw.ptr, batch->rest.ptr + batch->rest.len);
             batch->context = row[1].context;
         }
+        memset(row_cells(rows, row + 1), 0, (size_t)(end - row - 1) * rows->plan->slot_count * sizeof(struct value));
         rows->count = (size_t)(row + 1 - rows->row);
         return row;
     }

@@ -186,7 +186,7 @@ static int aim(struct sink *sink, struct part *part, struct map *appended, struc
 static int hand_over(struct sink *sink, struct part *part, struct map *appended, struct transaction *t,
                      struct error *err)
 {
-    if (!part->grows || part->stored == 0)
+    if (!part->grows || (part->stored == 0 && part->is_visible))
         return 0;
     if (aim(sink, part, appended, err) < 0)
         return error_code(err);

@@ -70,7 +70,7 @@ void part_note_stored(struct part *part, struct slice bytes);
 
 static inline bool part_has_unpublished(const struct part *part)
 {
-    return part->stored + part->in_flight + tail_length(&part->tail) > 0;
+    return part->stored + part->in_flight + tail_length(&part->tail) > 0 || !part->is_visible;
 }
 
 static inline struct slice part_key(const struct part *part)

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "compat/compat.h"
 #include "engine/transform.h"
 #include "record/timestamp.h"
 #include "source/reader.h"
@@ -27,7 +28,10 @@ static const struct {
     {"jsonl", {"input-format", "jsonl", "fields", "a,b.c,d", "set", "e={.a}-{line}"}},
     {"jsonl", {"input-format", "jsonl", "drop", "a.b,c"}},
     {"jsonl", {"input-format", "jsonl", "schema", SCHEMA}},
+    {"jsonl", {"input-format", "jsonl", "fields", "c[0],b.0", "drop", "c.1"}},
+    {"jsonl", {"input-format", "jsonl", "spelling", "javascript", "format", "jsonl"}},
     {"json", {"input-format", "json"}},
+    {"json", {"input-format", "json", "as-text", "true"}},
     {"json", {"input-format", "json", "fields", "a,b.c"}},
     {"xml", {"input-format", "xml"}},
     {"xml", {"input-format", "xml", "xml-record", "a"}},
@@ -148,7 +152,8 @@ static void open_job(const struct settings *s)
     require(job_open(&job, s, &silent, &err) == 0 || err.message[0], "a failure has no message");
 }
 
-static void fuzz_pipeline_file(struct slice data)
+/* Returns whether it loads. */
+static bool fuzz_pipeline_file(struct slice data)
 {
     CLEANUP(settings_done) struct settings s;
     AUTO_CLOSE int fd = memfd_create("pipeline", MFD_CLOEXEC);
@@ -157,8 +162,32 @@ static void fuzz_pipeline_file(struct slice data)
 
     settings_init(&s);
     buf_printf(&path, "/proc/self/fd/%d", fd);
-    if (fs_write(fd, data) == 0 && settings_load(&s, buf_text(&path), &err) == 0 && !s.time_zone)
+
+    const bool loads = fs_write(fd, data) == 0 && settings_load(&s, buf_text(&path), &err) == 0;
+    if (loads && !s.time_zone)
         open_job(&s);
+    return loads;
+}
+
+/* Whatever is printed must load again. */
+static void fuzz_import(struct slice data)
+{
+    static const char *const systems[] = {"streams", "dataflow", "viaducta", "punch", "teraslice"};
+    AUTO_CLOSE int fd = memfd_create("configuration", MFD_CLOEXEC);
+    AUTO_BUF path = {0};
+    struct error err;
+
+    buf_printf(&path, "/proc/self/fd/%d", fd);
+    require(fs_write(fd, data) == 0, "cannot write");
+    for (size_t i = 0; i < COUNT_OF(systems); i++) {
+        CLEANUP(imported_done) struct imported imported = {0};
+        CLEANUP(settings_done) struct settings s;
+
+        settings_init(&s);
+        if (compat_import(systems[i], buf_text(&path), (const char *const[]){NULL}, &s, &imported, &err) == 0 &&
+            s.output)
+            require(fuzz_pipeline_file(buf_slice(&imported.text)), buf_text(&imported.text));
+    }
 }
 
 /* Templates, schemas and times: the text is a line for each. */
@@ -191,7 +220,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
             first = i;
     }
     if (strcmp(target, "pipeline") == 0)
-        fuzz_pipeline_file(data);
+        (void)fuzz_pipeline_file(data);
+    else if (strcmp(target, "import") == 0)
+        fuzz_import(data);
     else if (strcmp(target, "templates") == 0)
         fuzz_option_texts(data);
     else if (count > 0 && len >= 2)

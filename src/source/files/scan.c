@@ -200,7 +200,9 @@ static int compare_by_age(const void *a, const void *b)
 
 static void offer(struct file_source *s, struct file *file, struct buf *ready)
 {
-    const bool is_empty = file->facts.size == 0 && !file_is_begun(file) && !s->takes_arrivals;
+    const bool counts_empty =
+        !s->settings->follow && (s->settings->roll_on == ROLL_ON_INPUT || s->settings->write_empty);
+    const bool is_empty = file->facts.size == 0 && !file_is_begun(file) && !s->takes_arrivals && !counts_empty;
     const bool may_grow = !file->rotated && !file->packed && !file->failed;
 
     if (file->ignored || file->dormant || file->missing)
