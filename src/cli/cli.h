@@ -1,12 +1,7 @@
 /* The command. It uses only the public API. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "tailrace.h"
-
-/* Prints one line on standard error. Control characters are shown as escapes, since the text may quote the input. */
-void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#include "cli/say.h"
 
 /* A command is a file that defines one of these, a line below, and a row in main.c. */
 struct command {
@@ -17,6 +12,7 @@ struct command {
     int (*run)(char **words); /* Gets the words after its name, which end in NULL. Returns the exit status. */
 };
 
+extern const struct command command_check, command_forget, command_status, command_verify;
 extern const struct command command_run;
 extern const struct command command_import;
 
@@ -26,3 +22,12 @@ void print_command_help(const struct command *command);
 
 /* Fills the config from the words after the command's name. Says what is wrong, if anything is. */
 tailrace_status read_arguments(char **words, tailrace_config *config, bool *ret_wants_help);
+
+struct question_arguments {
+    bool names_folder; /* Set by the caller: the first path is the output's folder. */
+    bool wants_json;
+    bool wants_help;
+};
+
+/* The same for a command that also takes --json. */
+tailrace_status read_question(char **words, tailrace_config *config, struct question_arguments *question);

@@ -8,6 +8,7 @@
 #include "engine/feed.h"
 #include "engine/flow.h"
 #include "engine/membership.h"
+#include "engine/metrics.h"
 #include "engine/setback.h"
 #include "record/path_text.h"
 
@@ -144,11 +145,14 @@ int run_pipeline(const struct settings *settings, struct control *control, struc
 
     run.job.source.pipe = &run.pipe;
     state_init(&run.state, &run.job);
+    if (r == 0)
+        r = metrics_start(settings->metrics, control, &run.metrics, err);
     if (r == 0) {
         do
             r = try_once(&run, err);
         while (should_try_again(&run, r, err));
     }
+    metrics_stop(run.metrics);
     state_done(&run.state);
     kept_pipe_done(&run.pipe);
     buf_done(&run.problems_told);
