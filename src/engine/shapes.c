@@ -1,5 +1,15 @@
 #include "engine/shapes.h"
 
+#include "record/edit.h"
+
+/* What it takes to see records as the encoder would. */
+struct editing {
+    struct origin origin;
+    struct expander expander;
+    struct buf text;
+    struct buf captures;
+};
+
 void shapes_init(struct shapes *shapes, const struct job *job)
 {
     *shapes = (struct shapes){.job = job, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -8,6 +18,8 @@ void shapes_init(struct shapes *shapes, const struct job *job)
 static void shape_free(struct shape *shape)
 {
     plan_release(shape->plan);
+    plan_release(shape->reported);
+    guesses_done(&shape->guesses);
     buf_done(&shape->names);
     map_done(&shape->known);
     arena_done(&shape->arena);
@@ -98,9 +110,20 @@ void shapes_note_landed(struct shapes *shapes, struct shape *shape, enum mark ma
 
 static struct plan *new_plan(const struct shapes *shapes, const struct shape *shape, bool sampling)
 {
-    const struct learnt learnt = {BUF_ITEMS(&shape->names, struct slice), width_of(shape), sampling};
+    const struct learnt learnt = {BUF_ITEMS(&shape->names, struct slice), width_of(shape), sampling,
+ shape->revision, shapes->job->format->is_columnar ? &shape->guesses : NULL};
 
     return plan_new(&shapes->job->selection, job_learns_columns(shapes->job) ? &learnt : NULL);
+}
+
+static void report_types(const struct shapes *shapes, struct shape *shape)
+{
+    if (!shape->plan || !shape->plan->table || shape->plan == shape->reported)
+        return;
+    table_report_changes(shape->reported ? shape->reported->table : NULL, shape->plan->table,
+                         shapes->job->source.reporter);
+    plan_release(shape->reported);
+    shape->reported = plan_hold(shape->plan);
 }
 
 struct plan *shape_plan(struct shapes *shapes, struct shape *shape)
@@ -108,6 +131,8 @@ struct plan *shape_plan(struct shapes *shapes, struct shape *shape)
     pthread_mutex_lock(&shapes->lock);
     if (!shape->plan)
         shape->plan = new_plan(shapes, shape, false);
+    if (shape->guesses.by_name.count > 0)
+        report_types(shapes, shape);
 
     struct plan *plan = shape->plan ? plan_hold(shape->plan) : NULL;
     pthread_mutex_unlock(&shapes->lock);
@@ -117,9 +142,25 @@ struct plan *shape_plan(struct shapes *shapes, struct shape *shape)
 size_t shape_width(struct shapes *shapes, const struct shape *shape)
 {
     pthread_mutex_lock(&shapes->lock);
-    const size_t width = width_of(shape);
+    const size_t width = MAX(width_of(shape), shape->guesses.by_name.count);
     pthread_mutex_unlock(&shapes->lock);
     return width;
+}
+
+uint64_t shape_revision(struct shapes *shapes, const struct shape *shape)
+{
+    pthread_mutex_lock(&shapes->lock);
+    const uint64_t revision = shape->revision;
+    pthread_mutex_unlock(&shapes->lock);
+    return revision;
+}
+
+static void revise(struct shape *shape)
+{
+    shape->revision++;
+    shape->dirty = true;
+    plan_release(shape->plan);
+    shape->plan = NULL;
 }
 
 static void add_name(struct shape *shape, struct slice name)
@@ -130,9 +171,7 @@ static void add_name(struct shape *shape, struct slice name)
     BUF_PUSH(&shape->names, name);
     shape->arena.failed |= shape->names.failed || !map_put(&shape->known, name, shape);
     shape->name_bytes += name.len;
-    shape->dirty = true;
-    plan_release(shape->plan);
-    shape->plan = NULL;
+    revise(shape);
 }
 
 static bool can_be_written(const struct job *job, struct slice name)
@@ -162,15 +201,81 @@ static void learn_row(const struct job *job, struct shape *shape, const struct f
         add_name(shape, fields[i].key->name);
 }
 
-static void learn_rows(const struct job *job, struct shape *shape, const struct rows *rows, struct sample *sample)
+static void observe(const struct job *job, struct shape *shape, const struct format *from, struct slice name,
+                    struct value value, struct arena *scratch)
+{
+    const enum text_reading reading = from->is_raw && slice_equal(name, slice_of(from->only_field)) ? TEXT_IS_BYTES
+                                      : from->is_table && !job->settings->infer ? TEXT_STAYS_TEXT
+                                                                                : TEXT_MAY_BE_TIME;
+
+    guesses_observe(&shape->guesses, name, value, reading, scratch);
+}
+
+static void learn_types(const struct job *job, struct shape *shape, const struct format *from, struct rows *rows,
+                        const struct row *row)
+{
+    const struct value *cells = row_cells(rows, row);
+    const struct field *fields = row_fields(rows, row);
+
+    for (const struct key *key = rows->plan->columns; key < rows->plan->columns + rows->plan->column_count; key++) {
+        if (cells[key->slot].kind != VALUE_MISSING)
+            observe(job, shape, from, key->name, cells[key->slot], &rows->scratch);
+    }
+    for (size_t i = 0; i < row->field_count; i++) {
+        const struct key *key = fields[i].key;
+
+        if (map_get(&shape->known, key->name))
+            observe(job, shape, from, key->name, key->slot == NO_SLOT ? fields[i].value : cells[key->slot],
+                    &rows->scratch);
+    }
+}
+
+static void learn_rows(const struct job *job, struct shape *shape, const struct format *from, struct rows *rows,
+                       struct sample *sample)
 {
     for (const struct row *row = rows->row; row < rows->row + rows->count && sample->records > 0; row++) {
         /* A repeated key shows as a problem only once it has a column, so it must not decide what is learnt. */
         if (!row->problem || row->problem_field)
             learn_row(job, shape, row_fields(rows, row), row->field_count);
+        if (!row->problem && rows->plan->table)
+            learn_types(job, shape, from, rows, row);
         sample->bytes -= MIN(sample->bytes, row->raw.len);
         sample->records = sample->bytes > 0 ? sample->records - 1 : 0;
     }
+}
+
+static void editing_done(struct editing *e)
+{
+    buf_done(&e->text);
+    buf_done(&e->captures);
+}
+
+static bool edit(const struct job *job, const struct input *input, struct rows *rows, struct editing *e)
+{
+    if (job->path_pattern && e->captures.len == 0 && !job_capture(job, input, &e->captures) && e->captures.failed)
+        return false;
+    e->origin.captures = BUF_ITEMS(&e->captures, struct slice);
+    if (job->settings->infer)
+        rows_infer(rows);
+    rows_edit(rows, &e->expander, &e->origin, &e->text);
+    return !e->text.failed && !rows_failed(rows);
+}
+
+/* Most of what is new about a column leaves its type as it was. Returns false when memory has run out. */
+static bool settle_types(const struct shapes *shapes, struct shape *shape, const struct plan *before)
+{
+    if (!shape->guesses.changed)
+        return true;
+
+    struct plan *after = shape->guesses.arena.failed ? NULL : new_plan(shapes, shape, false);
+    if (!after)
+        return false;
+    if (!slice_equal(before->table->packed, after->table->packed))
+        revise(shape);
+    shape->dirty = true;
+    shape->guesses.changed = false;
+    plan_release(after);
+    return true;
 }
 
 int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *input, struct slice data,
@@ -178,6 +283,7 @@ int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *
 {
     const struct decoder *decoder = format_decoder(input->format);
     CLEANUP(rows_done) struct rows rows = {.context = context};
+    CLEANUP(editing_done) struct editing editing = {.origin = {.names = &input->names, .at = data.ptr, .line = 1}};
 
     pthread_mutex_lock(&shapes->lock);
     struct plan *plan = new_plan(shapes, shape, sample->is_first_look);
@@ -185,11 +291,11 @@ int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *
     while (sound && data.len > 0 && sample->records > 0) {
         rows_clear(&rows);
         decoder->decode(&input->preamble, &data, &rows);
-        sound = !rows_failed(&rows);
+        sound = !rows_failed(&rows) && (!plan->table || edit(shapes->job, input, &rows, &editing));
         if (sound)
-            learn_rows(shapes->job, shape, &rows, sample);
+            learn_rows(shapes->job, shape, input->format, &rows, sample);
     }
-    sound &= !shape->arena.failed;
+    sound = sound && !shape->arena.failed && settle_types(shapes, shape, plan);
     pthread_mutex_unlock(&shapes->lock);
     plan_release(plan);
     return sound ? 0 : error_memory(err);
@@ -201,10 +307,11 @@ static int load_shape(void *context, uint64_t group, struct unpacker *value, str
 
     if (!shape)
         return error_memory(err);
+    guesses_unpack(&shape->guesses, value);
     while (value->rest.len > 0 && !value->bad)
         add_name(shape, unpack_bytes(value));
-    shape->dirty = false;
-    return shape->arena.failed ? error_memory(err) : 0;
+    shape->dirty = shape->guesses.changed = false;
+    return shape->arena.failed || shape->guesses.arena.failed ? error_memory(err) : 0;
 }
 
 int shapes_load(struct shapes *shapes, struct ledger *ledger, struct error *err)
@@ -220,6 +327,7 @@ void shapes_save(struct shapes *shapes, struct transaction *t)
         transaction_remove(t, ENTRY_SHAPE, BUF_ITEMS(&shapes->ended, uint64_t)[i]);
     shapes->ended.len = 0;
     for (struct shape *shape = shapes->to_save; shape; shape = shape->next_to_save) {
+        guesses_pack(&shape->guesses, &t->value);
         for (size_t i = 0; i < width_of(shape); i++)
             pack_bytes(&t->value, BUF_ITEMS(&shape->names, struct slice)[i]);
         transaction_put(t, ENTRY_SHAPE, shape->group);

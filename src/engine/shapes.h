@@ -1,5 +1,5 @@
-/* A shape is the plan in force for some records. For a table without --fields it is also the columns learnt so far,
- * which only ever grow. A pipeline has one, or one for each input if each has its own table.
+/* A shape is the plan in force for some records. For a table it is also the columns and types learnt so far,
+ * which only ever widen. A pipeline has one, or one for each input if each has its own table.
  *
  * Any thread may call these. */
 #pragma once
@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "engine/job.h"
+#include "record/table.h"
 
 struct shape {
     uint64_t group;
@@ -15,7 +16,10 @@ struct shape {
     bool to_save;
     struct shape *next_to_save;
     struct shape *next_detached;
+    uint64_t revision; /* Rises whenever the plan changes. */
     struct plan *plan;
+    struct plan *reported; /* The last whose types the user was told about. */
+    struct guesses guesses;
     struct buf names; /* struct slice */
     size_t name_bytes;
     struct map known;
@@ -50,7 +54,9 @@ void shapes_done(struct shapes *shapes);
 struct shape *shape_for(struct shapes *shapes, const struct input *input);
 struct plan *shape_plan(struct shapes *shapes, struct shape *shape);
 size_t shape_width(struct shapes *shapes, const struct shape *shape);
+uint64_t shape_revision(struct shapes *shapes, const struct shape *shape);
 
-/* Adds the keys of the records at the start of `data` as columns, but none of a record that would pass the limits. */
+/* Adds the keys of the records at the start of `data` as columns, but none of a record that would pass the limits.
+ * For a typed format it widens the types too. */
 int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *input, struct slice data,
                 uint32_t context, struct sample *sample, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "record/schema.h"
+#include "record/table.h"
 
 struct rule {
     struct slice name;
@@ -242,6 +243,11 @@ static void build(struct builder *b, const struct learnt *learnt)
         add_column(b, learnt->names[i]);
     }
     bind_assignments(b);
+    /* A pinned schema gives every file the same columns. A dotted name may be meant for the inside of one. */
+    for (size_t i = 0; learnt && learnt->guesses && plan->learns && s->schema && i < s->schema->member_count; i++) {
+        if (!strchr(s->schema->members[i].name.ptr, '.'))
+            add_column(b, s->schema->members[i].name);
+    }
     plan->route = bind(b, s->route, s->assignment_count);
 }
 
@@ -254,7 +260,8 @@ struct plan *plan_new(const struct selection *selection, const struct learnt *le
         return NULL;
     atomic_init(&plan->users, 1);
     plan->selection = selection;
-    plan->learns = learnt != NULL;
+    plan->learns = learnt && selection->field_count == 0;
+    plan->revision = learnt ? learnt->revision : 0;
     plan->learnt_count = learnt ? learnt->count : 0;
     plan->sampling = learnt && learnt->sampling;
     plan->open = !learnt && selection->field_count == 0;
@@ -267,6 +274,8 @@ struct plan *plan_new(const struct selection *selection, const struct learnt *le
     plan->slot_count = BUF_COUNT(&b.slot_names, struct slice);
     plan->columns = BUF_ITEMS(&b.columns, struct key);
     plan->column_count = BUF_COUNT(&b.columns, struct key);
+    if (learnt && learnt->guesses && !(plan->table = table_new(plan, learnt->guesses)))
+        plan->arena.failed = true;
     if (plan->arena.failed || b.slot_names.failed || b.columns.failed || plan->lookups.failed ||
         plan->removals.failed || plan->typed.failed) {
         plan_release(plan);

@@ -92,6 +92,8 @@ struct plan {
     size_t column_count;
     size_t learnt_count;
     size_t learnt_bytes;
+    uint64_t revision;         /* Of what has been learnt. */
+    const struct table *table; /* For a typed format, and otherwise NULL. */
 
     struct buf lookups;    /* struct nested */
     struct buf removals;   /* struct nested */
@@ -111,9 +113,11 @@ struct learnt {
     const struct slice *names;
     size_t count;
     bool sampling;
+    uint64_t revision;
+    const struct guesses *guesses; /* For a typed format, and otherwise NULL. */
 };
 
-/* `learnt` is NULL unless the output is a table without --fields. Returns NULL when memory has run out. */
+/* `learnt` is NULL unless the output is typed, or a table without --fields. Returns NULL when memory has run out. */
 struct plan *plan_new(const struct selection *selection, const struct learnt *learnt);
 struct plan *plan_hold(struct plan *plan);
 /* Accepts NULL. */

@@ -40,6 +40,7 @@ static const struct {
     {"string", {.kind = TYPE_TEXT}},
     {"rstring", {.kind = TYPE_TEXT}},
     {"ustring", {.kind = TYPE_TEXT, .is_utf16 = true}},
+    {"json", {.kind = TYPE_TEXT, .is_json = true}},
     {"xml", {.kind = TYPE_XML}},
     {"enum", {.kind = TYPE_ENUM}},
     {"bytes", {.kind = TYPE_BYTES}},
@@ -173,6 +174,16 @@ static int parse_precision(const struct parser *p, struct slice text, struct typ
     return 0;
 }
 
+static int parse_time_digits(const struct parser *p, struct slice text, struct type *type)
+{
+    int digits = 0;
+
+    if (!unwrap(&text, "()") || !read_count(text, 3, NANO_DIGITS, &digits) || digits % 3 != 0)
+        return error_usage(p->err, "a time has 3, 6 or 9 digits after the second; write it as time or time(6)");
+    type->precision = (uint8_t)digits;
+    return 0;
+}
+
 /* Takes [N] off the end. */
 static int parse_bound(const struct parser *p, struct slice *text, struct type *type)
 {
@@ -217,13 +228,15 @@ static int parse_details(const struct parser *p, struct slice text, unsigned dep
     }
     if (type->kind == TYPE_DECIMAL)
         return parse_precision(p, text, type);
+    if (type->kind == TYPE_TIME && scan_peek(&text) == '(')
+        return parse_time_digits(p, text, type);
     if (type->kind == TYPE_LIST || type->kind == TYPE_SET || type->kind == TYPE_MAP)
         return parse_collection(p, text, depth, type);
     if (type->kind == TYPE_STRUCT || type->kind == TYPE_ENUM)
         return unwrap(&text, type->kind == TYPE_ENUM ? "{}" : "<>")
                    ? parse_members(p, text, depth, type)
                    : error_usage(p->err, "the type needs its members; write it as struct<a:int32> or enum{a,b}");
-    if (type->kind == TYPE_TEXT && !type->is_utf16 && parse_bound(p, &text, type) < 0)
+    if (type->kind == TYPE_TEXT && !type->is_utf16 && !type->is_json && parse_bound(p, &text, type) < 0)
         return error_code(p->err);
     if (text.len > 0 && !(type->kind == TYPE_XML && unwrap(&text, "<>")))
         return error_usage(p->err, "\"%.*s\" follows the type; remove it, or add a comma", SLICE_ARG(text));
@@ -251,6 +264,58 @@ static int parse_type(const struct parser *p, struct slice text, unsigned depth,
         suggest_consider(&nearest, slice_of(named_types[i].name));
     }
     return error_usage(p->err, "\"%.*s\" is not a type; the nearest is %.*s", SLICE_ARG(text), SLICE_ARG(nearest.best));
+}
+
+static const char *name_of(const struct type *type)
+{
+    for (size_t i = 0; i < COUNT_OF(named_types); i++) {
+        const struct type *named = &named_types[i].type;
+
+        if (named->kind == type->kind && named->size == type->size && named->is_signed == type->is_signed &&
+            named->is_utf16 == type->is_utf16 && named->is_json == type->is_json &&
+            (!named->item || named->item->size == type->item->size))
+            return named_types[i].name;
+    }
+    return "";
+}
+
+void schema_spell_type(const struct type *type, struct buf *out)
+{
+    const bool is_enum = type->kind == TYPE_ENUM;
+
+    buf_printf(out, "%s%s", type->is_optional ? "optional<" : "", name_of(type));
+    if (type->precision > 0)
+        buf_printf(out, type->kind == TYPE_DECIMAL ? "(%d,%d)" : "(%d)", type->precision, type->scale);
+    if (is_enum || type->kind > TYPE_COMPLEX) {
+        buf_add_char(out, is_enum ? '{' : '<');
+        for (size_t i = 0; i < type->member_count; i++) {
+            buf_add_text(out, i > 0 ? "," : "");
+            schema_spell_member(&type->members[i], out);
+        }
+        if (type->key) {
+            schema_spell_type(type->key, out);
+            buf_add_char(out, ',');
+        }
+        if (type->item)
+            schema_spell_type(type->item, out);
+        buf_add_char(out, is_enum ? '}' : '>');
+    }
+    if (type->bound > 0)
+        buf_printf(out, "[%u]", type->bound);
+    buf_add_text(out, type->is_optional ? ">" : "");
+}
+
+void schema_spell_member(const struct member *member, struct buf *out)
+{
+    for (size_t i = 0; i < member->name.len; i++) {
+        if (strchr("\\,<>{}[]()", member->name.ptr[i]) || (i == 0 && member->name.ptr[0] == ' '))
+            buf_add_char(out, '\\');
+        buf_add_char(out, member->name.ptr[i]);
+    }
+    if (member->type) {
+        buf_add_char(out, ':');
+        schema_spell_type(member->type, out);
+    }
 }
 
 static bool is_inside(struct slice name, struct slice parent)
@@ -316,4 +381,33 @@ int schema_parse(const char *const *texts, size_t count, struct arena *arena, co
         return error_prefix(err, "--schema");
     *ret = schema;
     return 0;
+}
+
+static bool is_typed(const struct type *schema, struct slice name)
+{
+    for (size_t i = 0; i < schema->member_count; i++) {
+        if (slice_equal(name, schema->members[i].name) ||
+            (is_inside(name, schema->members[i].name) && schema->members[i].type->kind >= TYPE_MAP))
+            return true;
+    }
+    return false;
+}
+
+const struct type *schema_with_times(const struct type *schema, const struct template *t, struct arena *arena)
+{
+    static const struct type time = {.kind = TYPE_TIME};
+    const size_t count = schema ? schema->member_count : 0;
+    struct member *members = arena_alloc(arena, (count + t->count) * sizeof(*members));
+    struct type *wider = arena_alloc(arena, sizeof(*wider));
+
+    if (!members || !wider)
+        return schema;
+    *wider = (struct type){.kind = TYPE_STRUCT, .members = members, .member_count = count};
+    for (size_t i = 0; i < count; i++)
+        members[i] = schema->members[i];
+    for (const struct segment *s = t->segments; s < t->segments + t->count; s++) {
+        if (s->kind == PLACE_FIELD_TIME && !is_typed(wider, s->text))
+            members[wider->member_count++] = (struct member){s->text, &time};
+    }
+    return wider->member_count > count ? wider : schema;
 }

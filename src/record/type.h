@@ -36,17 +36,24 @@ struct member {
 struct type {
     enum type_kind kind;
     uint8_t size; /* In bytes, of an integer or either kind of float. */
-    uint8_t precision;
+    uint8_t precision; /* A decimal's digits. A time's digits after the second, or 0 for as many as it needs. */
     uint8_t scale;
     bool is_signed;
     bool is_utf16; /* These two matter only to formats that tell the difference. */
     bool is_optional;
+    bool is_json;   /* Text whose values stay as they are. A format that must have text takes their JSON. */
+    bool is_learnt; /* It was worked out from values, which have not been typed. See record/guess.h. */
     uint32_t bound; /* The most bytes or items, or 0. */
     const struct type *key;
     const struct type *item;
     const struct member *members;
     size_t member_count;
 };
+
+static inline bool type_has_items(const struct type *type)
+{
+    return type->kind >= TYPE_COMPLEX && type->kind <= TYPE_MAP;
+}
 
 /* The largest magnitude of an integer with this sign. */
 static inline uint64_t type_integer_limit(const struct type *type, bool negative)

@@ -46,7 +46,7 @@ const char *typed_convert(struct typing *t, const struct type *type, struct valu
 {
     struct slice text;
 
-    if (value_is_absent(*value))
+    if (value_is_absent(*value) || type->is_json)
         return NULL;
     if (type->kind == TYPE_TEXT || type->kind == TYPE_XML)
         return convert_text(t, type, value);

@@ -43,6 +43,9 @@ ALWAYS_INLINE bool typed_accept(const struct type *type, struct value *value, bo
 /* Makes a number or a boolean of text that would be written back the same. */
 void typed_infer(struct value *value);
 
+/* Looks at the `count` items of a list, or names of a map. */
+bool typed_has_repeats(struct value whole, size_t count, struct arena *scratch);
+
 /* For typed.c. The value is not absent, not escaped, and has no spaces around it. */
 const char *typed_number(struct typing *t, const struct type *type, struct value *value);
 const char *typed_time(struct typing *t, const struct type *type, struct value *value);

@@ -19,8 +19,7 @@ static int compare_values(const void *left, const void *right)
     return a->len != b->len ? (a->len < b->len ? -1 : 1) : memcmp(a->ptr, b->ptr, a->len);
 }
 
-/* Looks at the items of a set, or the names of a map. */
-static bool has_repeats(struct value whole, size_t count, struct arena *scratch)
+bool typed_has_repeats(struct value whole, size_t count, struct arena *scratch)
 {
     struct value *items = count > 1 && !value_is_absent(whole) ? arena_alloc(scratch, count * sizeof(*items)) : NULL;
     const char *cursor = whole.ptr;
@@ -68,7 +67,7 @@ static const char *convert_collection(struct typing *t, const struct type *type,
         return "a complex number is a list of its real and its imaginary part; correct it";
     if (type->bound > 0 && count > type->bound)
         return "it has more items than its type allows; raise the bound in --schema";
-    if ((type->kind == TYPE_SET || type->kind == TYPE_MAP) && has_repeats(*value, count, t->scratch))
+    if ((type->kind == TYPE_SET || type->kind == TYPE_MAP) && typed_has_repeats(*value, count, t->scratch))
         return "it has the same item or key twice, and only one could be kept; remove the other";
     return NULL;
 }

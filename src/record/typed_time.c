@@ -70,6 +70,8 @@ const char *typed_time(struct typing *t, const struct type *type, struct value *
     const char *problem = value->kind == VALUE_LIST ? read_triple(*value, &stamp)
                                                     : read_text(t->times, type, value_bytes(*value), &stamp);
 
+    if (!problem && type->precision > 0 && stamp.nanos % powers_of_ten[NANO_DIGITS - type->precision] != 0)
+        return "it has more digits after the second than its type; give it the type time(9) in --schema";
     if (problem || (!t->times.format && is_canonical(type, value_bytes(*value), stamp)))
         return problem;
     if (type->kind == TYPE_DATE && (stamp.seconds % DAY_SECONDS != 0 || stamp.nanos != 0))
