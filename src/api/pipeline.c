@@ -2,17 +2,9 @@
 #include <sys/eventfd.h>
 
 #include "api/handles.h"
+#include "base/checksum.h"
 #include "base/fs.h"
 #include "engine/run.h"
-
-struct tailrace_pipeline {
-    const tailrace_config *config;
-    struct control control;
-    pthread_mutex_t notice_lock;
-    tailrace_notice_handler *handler;
-    void *context;
-    struct error error;
-};
 
 static void deliver_notice(void *context, const char *notice)
 {
@@ -24,6 +16,18 @@ static void deliver_notice(void *context, const char *notice)
     pthread_mutex_unlock(&pipeline->notice_lock);
 }
 
+static void deliver_file(void *context, const struct published_file *file, const char *path)
+{
+    tailrace_pipeline *pipeline = context;
+    char checksum[CHECKSUM_TEXT_MAX] = "";
+
+    if (!file->is_shared)
+        checksum_spell(file->checksum, checksum);
+    pthread_mutex_lock(&pipeline->notice_lock);
+    pipeline->file_handler(pipeline->file_context, &(tailrace_file){path, checksum, file->records, file->at.size});
+    pthread_mutex_unlock(&pipeline->notice_lock);
+}
+
 tailrace_pipeline *tailrace_pipeline_new(const tailrace_config *config)
 {
     tailrace_pipeline *pipeline = calloc(1, sizeof(*pipeline));
@@ -31,6 +35,7 @@ tailrace_pipeline *tailrace_pipeline_new(const tailrace_config *config)
     if (!pipeline)
         return NULL;
     pipeline->config = config;
+    pipeline->reason = pipeline->error.message;
     pipeline->control.reporter = (struct reporter){deliver_notice, pipeline};
     pipeline->control.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_mutex_init(&pipeline->notice_lock, NULL);
@@ -55,7 +60,14 @@ void tailrace_pipeline_on_notice(tailrace_pipeline *pipeline, tailrace_notice_ha
     pipeline->context = context;
 }
 
-tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
+void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handler *handler, void *context)
+{
+    pipeline->file_handler = handler;
+    pipeline->file_context = context;
+    pipeline->control.listener = (struct file_listener){handler ? deliver_file : NULL, pipeline};
+}
+
+tailrace_status pipeline_run(tailrace_pipeline *pipeline)
 {
     struct control *control = &pipeline->control;
     struct error *err = &pipeline->error;
@@ -78,13 +90,22 @@ tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
     return status_of_result(result, err);
 }
 
+tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline)
+{
+    pipeline->reason =
+        pipeline->has_sink ? "this pipeline has an open sink; close that first" : pipeline->error.message;
+    return pipeline->has_sink ? TAILRACE_USAGE : pipeline_run(pipeline);
+}
+
 const char *tailrace_pipeline_error(const tailrace_pipeline *pipeline)
 {
-    return pipeline->error.message;
+    return pipeline->reason;
 }
 
 void tailrace_pipeline_stop(tailrace_pipeline *pipeline)
 {
+    if (pipeline->has_sink)
+        return;
     pipeline->control.stop = true;
     control_wake(&pipeline->control);
 }

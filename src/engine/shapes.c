@@ -1,5 +1,6 @@
 #include "engine/shapes.h"
 
+#include "format/json/spelling.h"
 #include "record/edit.h"
 
 /* What it takes to see records as the encoder would. */
@@ -234,6 +235,8 @@ static void learn_rows(const struct job *job, struct shape *shape, const struct 
                        struct sample *sample)
 {
     for (const struct row *row = rows->row; row < rows->row + rows->count && sample->records > 0; row++) {
+        if (is_spelled_as_javascript(&job->format_options))
+            spelling_order_fields(rows, row);
         /* A repeated key shows as a problem only once it has a column, so it must not decide what is learnt. */
         if (!row->problem || row->problem_field)
             learn_row(job, shape, row_fields(rows, row), row->field_count);
