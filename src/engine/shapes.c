@@ -111,8 +111,8 @@ void shapes_note_landed(struct shapes *shapes, struct shape *shape, enum mark ma
 
 static struct plan *new_plan(const struct shapes *shapes, const struct shape *shape, bool sampling)
 {
-    const struct learnt learnt = {BUF_ITEMS(&shape->names, struct slice), width_of(shape), sampling,
- shape->revision, shapes->job->format->is_columnar ? &shape->guesses : NULL};
+    const struct learnt learnt = {BUF_ITEMS(&shape->names, struct slice), width_of(shape), sampling, shape->revision,
+                                  shapes->job->format->is_columnar ? &shape->guesses : NULL};
 
     return plan_new(&shapes->job->selection, job_learns_columns(shapes->job) ? &learnt : NULL);
 }
@@ -206,8 +206,8 @@ static void observe(const struct job *job, struct shape *shape, const struct for
                     struct value value, struct arena *scratch)
 {
     const enum text_reading reading = from->is_raw && slice_equal(name, slice_of(from->only_field)) ? TEXT_IS_BYTES
-                                      : from->is_table && !job->settings->infer ? TEXT_STAYS_TEXT
-                                                                                : TEXT_MAY_BE_TIME;
+                                      : from->is_table && !job->settings->infer                     ? TEXT_STAYS_TEXT
+                                                                                                    : TEXT_MAY_BE_TIME;
 
     guesses_observe(&shape->guesses, name, value, reading, scratch);
 }

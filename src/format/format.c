@@ -2,8 +2,10 @@
 
 #include "codec/codec.h"
 #include "format/json/json.h"
+#include "format/parquet/parquet.h"
 #include "format/streams/streams.h"
 #include "format/xml/xml.h"
+#include "record/schema.h"
 
 #define CODERS(name) .decoders = SIMD_TABLE(name##_decoder), .encoders = SIMD_TABLE(name##_encoder)
 
@@ -18,6 +20,11 @@ static const struct format formats[] = {
     {.name = "json", .extensions = "json", .copies_json = true, CODERS(json)},
     {.name = "csv", .extensions = "csv", .is_table = true, CODERS(csv)},
     {.name = "tsv", .extensions = "tsv tab", .is_table = true, CODERS(tsv)},
+    {.name = "parquet",
+     .is_table = true,
+     .is_columnar = true,
+     .is_binary = true,
+     .encoders = SIMD_TABLE(parquet_encoder)},
     {.name = "xml", .extensions = "xml", .is_xml = true, CODERS(xml)},
     {.name = "dataflow-xml",
      .is_xml = true,
@@ -40,6 +47,7 @@ static const struct format formats[] = {
     {.name = "streams-block", .is_binary = true, .encoders = SIMD_TABLE(streams_block_encoder)},
 };
 
+/* As input. One that is the name of a format can be written. */
 static const char unsupported[] = "parquet avro orc xlsx xls zip tar tgz";
 
 const struct format *format_default(void)
@@ -103,7 +111,11 @@ int format_by_name(const char *name, enum format_use use, const struct format **
 int format_settle(const struct format *input, const struct format *output, struct selection *selection,
                   struct arena *arena, struct error *err)
 {
-    return streams_settle(input, output, selection, arena, err);
+    const int r = streams_settle(input, output, selection, arena, err);
+
+    if (output && output->is_columnar)
+        selection->schema = schema_with_times(selection->schema, selection->route, arena);
+    return r;
 }
 
 /* Takes the last extension off, or returns an empty slice. */

@@ -84,6 +84,7 @@ struct format {
     bool is_for_excel;
     bool is_binary;      /* Every byte is data, and it has no lines. */
     bool is_table;       /* All records of a file have the same columns. */
+    bool is_columnar;    /* And those have types. Its rows are not the file's bytes: see format/parquet/parquet.h. */
     bool copies_json;    /* See struct selection. */
     bool is_plain_lines; /* From this format to itself, unchanged records need only be counted. */
     bool is_xml;

@@ -153,7 +153,8 @@ static void observe(struct guesses *all, struct guess *g, struct value value, un
         } else {
             if (value_text(inner, scratch, &name))
                 return;
-            child = child && child->next && slice_equal(child->next->name, name) ? child->next : member_of(all, g, name);
+            child =
+                child && child->next && slice_equal(child->next->name, name) ? child->next : member_of(all, g, name);
             (void)nested_next(&cursor, &inner);
         }
         if (child) {

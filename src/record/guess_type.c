@@ -76,8 +76,9 @@ static struct type type_of_struct(struct conclusion *c, const struct guess *g, b
         buf_add(&c->path, member->name);
 
         const struct type *declared = has_path ? schema_find(c->schema, buf_slice(&c->path)) : NULL;
-        members[type.member_count++] = (struct member){
-            arena_copy(c->arena, member->name), declared ? complete(c, declared, member) : conclude(c, member, has_path)};
+        members[type.member_count++] =
+            (struct member){arena_copy(c->arena, member->name),
+                            declared ? complete(c, declared, member) : conclude(c, member, has_path)};
         c->path.len = path_len;
     }
     return type;

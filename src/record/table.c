@@ -37,8 +37,8 @@ static const struct type *unpack_type(struct unpacker *u, unsigned depth, struct
     u->bad |= !type || details.len != 6 || d[0] > TYPE_STRUCT || depth > TYPE_DEPTH_MAX + 1;
     if (u->bad)
         return NULL;
-    *type = (struct type){
-        .kind = d[0], .size = d[1], .precision = d[2], .scale = d[3], .is_signed = d[4], .is_json = d[5]};
+    *type =
+        (struct type){.kind = d[0], .size = d[1], .precision = d[2], .scale = d[3], .is_signed = d[4], .is_json = d[5]};
     if (type->kind == TYPE_MAP)
         type->key = unpack_type(u, depth + 1, arena);
     if (type_has_items(type))
@@ -118,8 +118,8 @@ static void make_way_for_folders(struct plan *plan, const struct guesses *guesse
     for (struct table_column *column = table->columns; column < table->columns + table->count; column++) {
         const enum hive_role role = hive_role_of(plan->selection->route, column->name);
 
-        column->in_path = role == HIVE_HOLDS_FIELD && stored > 1 && !column->type->is_json &&
-                          guesses_fit_path(guesses, column->name);
+        column->in_path =
+            role == HIVE_HOLDS_FIELD && stored > 1 && !column->type->is_json && guesses_fit_path(guesses, column->name);
         stored -= column->in_path;
         if (role != HIVE_NONE && !column->in_path)
             rename_column(plan, table, column);

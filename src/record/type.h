@@ -35,7 +35,7 @@ struct member {
 
 struct type {
     enum type_kind kind;
-    uint8_t size; /* In bytes, of an integer or either kind of float. */
+    uint8_t size;      /* In bytes, of an integer or either kind of float. */
     uint8_t precision; /* A decimal's digits. A time's digits after the second, or 0 for as many as it needs. */
     uint8_t scale;
     bool is_signed;

@@ -43,6 +43,10 @@ ALWAYS_INLINE bool typed_accept(const struct type *type, struct value *value, bo
 /* Makes a number or a boolean of text that would be written back the same. */
 void typed_infer(struct value *value);
 
+/* Puts each member's value at the member's index. After a problem, *ret_culprit is the name at fault. */
+const char *typed_gather_members(const struct type *type, struct value map, struct arena *scratch, struct value *ret,
+                                 struct slice *ret_culprit);
+extern const char no_such_member[];
 /* Looks at the `count` items of a list, or names of a map. */
 bool typed_has_repeats(struct value whole, size_t count, struct arena *scratch);
 

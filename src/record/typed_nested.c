@@ -4,6 +4,8 @@
 /* Up to this many are compared in pairs, and more are sorted. */
 #define FEW_ITEMS 8
 
+const char no_such_member[] = "its struct has no such member; add it in --schema";
+
 // NOLINTBEGIN(misc-no-recursion): TYPE_DEPTH_MAX bounds it.
 static const char *convert(struct typing *t, const struct type *type, struct value *value)
 {
@@ -82,24 +84,23 @@ static const char *blame(struct typing *t, struct slice name, const char *proble
     return problem;
 }
 
-/* Puts each member's value at the member's index. */
-static const char *gather_members(struct typing *t, const struct type *type, struct value map, struct value *ret)
+const char *typed_gather_members(const struct type *type, struct value map, struct arena *scratch, struct value *ret,
+                                 struct slice *ret_culprit)
 {
     struct value name;
     size_t index = SIZE_MAX;
 
     memset(ret, 0, type->member_count * sizeof(*ret));
     for (const char *cursor = map.ptr; nested_next(&cursor, &name);) {
-        struct slice text;
-        const char *problem = value_text(name, t->scratch, &text);
+        const char *problem = value_text(name, scratch, ret_culprit);
 
         if (problem)
             return problem;
-        index = type_find_member(type, text, index + 1);
+        index = type_find_member(type, *ret_culprit, index + 1);
         if (index == type->member_count)
-            return blame(t, text, "its struct has no such member; add it in --schema");
+            return no_such_member;
         if (ret[index].kind != VALUE_MISSING)
-            return blame(t, text, "it appears twice, and only one value could be kept; rename or remove one");
+            return "it appears twice, and only one value could be kept; rename or remove one";
         (void)nested_next(&cursor, &ret[index]);
     }
     return NULL;
@@ -108,10 +109,11 @@ static const char *gather_members(struct typing *t, const struct type *type, str
 static const char *convert_struct(struct typing *t, const struct type *type, struct value *value)
 {
     struct value *values = arena_alloc(t->scratch, type->member_count * sizeof(*values));
-    const char *problem = values ? gather_members(t, type, *value, values) : NULL;
+    struct slice culprit = {0};
+    const char *problem = values ? typed_gather_members(type, *value, t->scratch, values, &culprit) : NULL;
 
     if (!values || problem)
-        return problem;
+        return problem ? blame(t, culprit, problem) : NULL;
 
     const size_t start = nested_begin(t->text, VALUE_MAP);
     for (size_t i = 0; i < type->member_count; i++) {

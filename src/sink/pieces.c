@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "sink/row_groups.h"
+
 #define BUFFER_KEPT (2 * MIB)
 
 struct piece {
@@ -13,18 +15,37 @@ struct piece {
     struct buf plain;
     struct buf compressed;
     struct codec_sum sum;
+    const struct parquet_layout *layout; /* If it becomes a stripe. */
+    struct stripe_size stripe_size;
     int result;
 };
 
 struct pieces {
     struct piece_config config;
-    void **compressors; /* One for each thread, made when it first needs one. */
+    void **compressors;            /* One for each thread, made when it first needs one. */
+    struct row_groups *row_groups; /* Or NULL. */
     struct buf gathered;
+    size_t in_flight;
     size_t oldest;
     size_t count;
     size_t capacity;
     struct piece ring[];
 };
+
+static int store(void *context, struct part *part, struct slice bytes, struct error *err)
+{
+    const struct pieces *p = context;
+    const uint64_t offset = part->stored;
+
+    if (bytes.len == 0)
+        return 0;
+    part_note_stored(part, bytes);
+    if (p->config.stage)
+        return stage_write(p->config.stage, part->number, offset, bytes, err);
+
+    const int r = fs_write(part->is_rejects ? STDERR_FILENO : STDOUT_FILENO, bytes);
+    return r < 0 ? error_system(err, r, "cannot write to standard %s", part->is_rejects ? "error" : "output") : 0;
+}
 
 struct pieces *pieces_new(const struct piece_config *config)
 {
@@ -36,8 +57,13 @@ struct pieces *pieces_new(const struct piece_config *config)
     p->config = *config;
     p->capacity = capacity;
     p->compressors = (void **)calloc(config->threads, sizeof(void *));
-    if (p->compressors)
+    if (p->compressors && config->layouts)
+        p->row_groups =
+            row_groups_new(&(struct row_group_config){config->codec, config->level, config->layouts->memory,
+                                                      config->threads, config->crew, config->tails, store, p});
+    if (p->compressors && (p->row_groups || !config->layouts))
         return p;
+    free((void *)p->compressors);
     free(p);
     return NULL;
 }
@@ -55,22 +81,9 @@ void pieces_free(struct pieces *p)
             p->config.codec->compressor_free(p->compressors[i]);
     }
     free((void *)p->compressors);
+    row_groups_free(p->row_groups);
     buf_done(&p->gathered);
     free(p);
-}
-
-static int store(struct pieces *p, struct part *part, struct slice bytes, struct error *err)
-{
-    const uint64_t offset = part->stored;
-
-    if (bytes.len == 0)
-        return 0;
-    part_note_stored(part, bytes);
-    if (p->config.stage)
-        return stage_write(p->config.stage, part->number, offset, bytes, err);
-
-    const int r = fs_write(part->is_rejects ? STDERR_FILENO : STDOUT_FILENO, bytes);
-    return r < 0 ? error_system(err, r, "cannot write to standard %s", part->is_rejects ? "error" : "output") : 0;
 }
 
 static int close_part(struct pieces *p, struct part *part, struct error *err)
@@ -97,32 +110,64 @@ static void compress_piece(struct task *task, unsigned thread)
                     : -ENOMEM;
 }
 
-static int write_oldest(struct pieces *p, struct error *err)
+static int write_compressed(struct pieces *p, struct piece *piece, struct error *err)
 {
     const struct codec *codec = p->config.codec;
-    struct piece *piece = &p->ring[p->oldest];
     struct part *part = piece->part;
 
-    p->oldest = (p->oldest + 1) % p->capacity;
-    p->count--;
-    part->in_flight -= piece->plain.len;
     if (piece->result < 0)
         return error_system(err, piece->result, "cannot compress with %s", codec->name);
     if (codec->combine)
         codec->combine(&part->sum, &piece->sum);
     if (piece->last && codec->add_closing)
         codec->add_closing(&part->sum, &piece->compressed);
+    return piece->compressed.failed ? error_memory(err) : store(p, part, buf_slice(&piece->compressed), err);
+}
 
-    const int r = piece->compressed.failed ? error_memory(err) : store(p, part, buf_slice(&piece->compressed), err);
-    buf_recycle(&piece->plain, BUFFER_KEPT);
-    buf_recycle(&piece->compressed, BUFFER_KEPT);
-    return r == 0 && piece->last ? close_part(p, part, err) : r;
+static void make_stripe(struct task *task, unsigned thread)
+{
+    struct piece *piece = (struct piece *)task;
+
+    piece->result = row_groups_make_stripe(piece->owner->row_groups, piece->layout, buf_slice(&piece->plain),
+                                           &piece->compressed, &piece->stripe_size, thread)
+                        ? 0
+                        : -ENOMEM;
+}
+
+static int write_stripe(struct pieces *p, struct piece *piece, unsigned thread, struct error *err)
+{
+    struct part *part = piece->part;
+
+    if (piece->result < 0)
+        return error_memory(err);
+    if (row_groups_add(p->row_groups, part, buf_slice(&piece->compressed), piece->stripe_size, thread, err) < 0 ||
+        (piece->last && row_groups_end_file(p->row_groups, part, thread, err) < 0))
+        return error_code(err);
+    if (piece->last)
+        layouts_end_part(p->config.layouts, &part->backlog);
+    return 0;
+}
+
+static int write_oldest(struct pieces *p, unsigned thread, struct error *err)
+{
+    struct piece *piece = &p->ring[p->oldest];
+    const size_t kept = MAX(BUFFER_KEPT, 2 * piece->part->backlog.piece_size);
+
+    p->oldest = (p->oldest + 1) % p->capacity;
+    p->count--;
+    p->in_flight -= piece->plain.len;
+    piece->part->in_flight -= piece->plain.len;
+
+    const int r = piece->layout ? write_stripe(p, piece, thread, err) : write_compressed(p, piece, err);
+    buf_recycle(&piece->plain, kept);
+    buf_recycle(&piece->compressed, kept);
+    return r == 0 && piece->last ? close_part(p, piece->part, err) : r;
 }
 
 static int await_oldest(struct pieces *p, unsigned thread, struct error *err)
 {
     crew_await(p->config.crew, &p->ring[p->oldest].task, thread);
-    return write_oldest(p, err);
+    return write_oldest(p, thread, err);
 }
 
 static int cut_plain(struct pieces *p, struct part *part, struct slice more, bool last, struct error *err)
@@ -148,8 +193,13 @@ static int cut_plain(struct pieces *p, struct part *part, struct slice more, boo
 static int cut_compressed(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread,
                           struct error *err)
 {
+    int r = 0;
 
-    int r = p->count == p->capacity ? await_oldest(p, thread, err) : 0;
+    /* Rows cannot be split, so a long one takes the place of several pieces. */
+    while (r == 0 &&
+           (p->count == p->capacity || (p->row_groups && p->in_flight > p->capacity * part->backlog.piece_size)))
+        r = await_oldest(p, thread, err);
+
     struct piece *piece = &p->ring[(p->oldest + p->count) % p->capacity];
     if (r == 0 && !buf_reserve(&piece->plain, tail_length(&part->tail) + more.len))
         r = error_memory(err);
@@ -159,13 +209,15 @@ static int cut_compressed(struct pieces *p, struct part *part, struct slice more
         return r;
     buf_add(&piece->plain, more);
     piece->first = part->stored == 0 && part->in_flight == 0;
-    if (piece->first)
+    piece->layout = p->row_groups ? part->backlog.layout->columns : NULL;
+    if (piece->first && !piece->layout)
         buf_add(&piece->compressed, p->config.codec->opening);
-    piece->task.run = compress_piece;
+    piece->task.run = piece->layout ? make_stripe : compress_piece;
     piece->owner = p;
     piece->part = part;
     piece->last = last;
     part->in_flight += piece->plain.len;
+    p->in_flight += piece->plain.len;
     p->count++;
 
     crew_submit(p->config.crew, &piece->task);
@@ -174,6 +226,8 @@ static int cut_compressed(struct pieces *p, struct part *part, struct slice more
 
 int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread, struct error *err)
 {
+    if (p->row_groups && !part->is_rejects)
+        return more.len > 0 || last ? cut_compressed(p, part, more, last, thread, err) : 0;
     if (!p->config.codec || part->is_rejects)
         return cut_plain(p, part, more, last, err);
 
@@ -189,12 +243,12 @@ int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last
     return cut_compressed(p, part, more, last, thread, err);
 }
 
-int pieces_collect(struct pieces *p, struct error *err)
+int pieces_collect(struct pieces *p, unsigned thread, struct error *err)
 {
     int r = 0;
 
     while (r == 0 && p->count > 0 && crew_finished(p->config.crew, &p->ring[p->oldest].task))
-        r = write_oldest(p, err);
+        r = write_oldest(p, thread, err);
     return r;
 }
 

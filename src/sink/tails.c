@@ -3,6 +3,7 @@
 #include "base/hash.h"
 
 #define WRITE_STEP (256 * KIB)
+#define CHUNK_MAX MIB
 
 /* Follows the chunk's bytes, little-endian. */
 struct chunk_trailer {
@@ -45,20 +46,20 @@ bool tail_append(struct tails *tails, struct tail *tail, struct slice bytes)
     return true;
 }
 
-static void move_pages(struct tails *tails, struct tail *tail, struct buf *out)
+/* Moves whole pages off the front, until `most` bytes have gone. */
+static void move_pages(struct tails *tails, struct tail *tail, size_t most, struct buf *out)
 {
-    for (const struct tail_page *page = tail->first; page; page = page->next) {
+    for (size_t moved = 0; tail->first && moved < most; moved += TAIL_PAGE_SIZE) {
+        struct tail_page *page = tail->first;
         const size_t len = MIN(tail->in_memory, TAIL_PAGE_SIZE);
 
         buf_append(out, page->bytes, len);
         tail->in_memory -= (uint32_t)len;
+        tail->first = page->next;
+        page->next = tails->free_pages;
+        tails->free_pages = page;
         tails->pages_used--;
     }
-    if (tail->first) {
-        tail->last->next = tails->free_pages;
-        tails->free_pages = tail->first;
-    }
-    tail->first = tail->last = NULL;
 }
 
 /* Fills `to` from its end, since each chunk leads to the one before. */
@@ -97,23 +98,21 @@ int tail_take(struct tails *tails, struct spill *from, struct tail *tail, struct
         return r;
     out->len += tail->spilled;
     from->live -= tail->spilled;
-    move_pages(tails, tail, out);
+    move_pages(tails, tail, SIZE_MAX, out);
     *tail = (struct tail){0};
     return 0;
 }
 
-int tail_spill(struct tails *tails, struct tail *tail, struct error *err)
+static int spill_chunk(struct tails *tails, struct tail *tail, struct error *err)
 {
     struct buf *out = &tails->unwritten;
     const size_t start = out->len;
-    const uint32_t len = tail->in_memory;
 
-    if (len == 0)
-        return 0;
-    move_pages(tails, tail, out);
+    move_pages(tails, tail, CHUNK_MAX, out);
     if (out->failed)
         return error_memory(err);
 
+    const uint32_t len = (uint32_t)(out->len - start);
     const struct chunk_trailer trailer = {htole64(tail->chunk_end), htole32(len),
                                           htole32((uint32_t)hash_bytes(slice_from(buf_slice(out), start)))};
     BUF_PUSH(out, trailer);
@@ -121,6 +120,15 @@ int tail_spill(struct tails *tails, struct tail *tail, struct error *err)
     tail->chunk_end = tails->spill.length + out->len;
     tails->spill.live += len;
     return out->len >= WRITE_STEP ? tails_flush(tails, err) : 0;
+}
+
+int tail_spill(struct tails *tails, struct tail *tail, struct error *err)
+{
+    int r = 0;
+
+    while (r == 0 && tail->in_memory > 0)
+        r = spill_chunk(tails, tail, err);
+    return r;
 }
 
 int tails_flush(struct tails *tails, struct error *err)

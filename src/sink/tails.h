@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/pack.h"
 #include "store/stage.h"
 
 #define TAIL_PAGE_SIZE 1016
@@ -40,6 +41,20 @@ struct tails {
 static inline size_t tail_length(const struct tail *tail)
 {
     return (size_t)tail->in_memory + tail->spilled;
+}
+
+/* For a tail that is all in the spill. */
+static inline void tail_pack(const struct tail *tail, struct buf *out)
+{
+    pack_number(out, tail->spilled);
+    pack_number(out, tail->chunk_end);
+}
+
+static inline struct tail tail_unpack(struct unpacker *u)
+{
+    const uint32_t spilled = (uint32_t)unpack_number(u);
+
+    return (struct tail){.spilled = spilled, .chunk_end = unpack_number(u)};
 }
 
 static inline size_t tails_memory(const struct tails *tails)

@@ -239,8 +239,7 @@ static void encode(struct rows *rows, struct buf *out)
     for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         const size_t start = out->len;
 
-        /* A listed field is one without a column. */
-        if (row->problem || row->field_count > 0)
+        if (row->problem)
             continue;
         w.limit = start + longest;
         add_row(&w, rows->plan->table, row, row_cells(rows, row));

@@ -145,8 +145,8 @@ static struct place add_element(struct builder *b, struct place at, struct slice
 
     b->path.len = at.path_len;
     pack_bytes(&b->path, name);
-    return (struct place){at.definition + (repetition != REQUIRED), at.repetition + (repetition == REPEATED),
-                          at.path_count + 1, b->path.len};
+    return (struct place){(uint8_t)(at.definition + (repetition != REQUIRED)),
+                          (uint8_t)(at.repetition + (repetition == REPEATED)), at.path_count + 1, b->path.len};
 }
 
 // NOLINTBEGIN(misc-no-recursion): TYPE_DEPTH_MAX bounds it.

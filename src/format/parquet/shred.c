@@ -47,7 +47,7 @@ ALWAYS_INLINE const char *take_scalar(struct shredder *s, struct vector *v, cons
 
     const struct vector was = *v;
     was.words[was.word_count] = was.has_bytes ? word_of_place((size_t)(p - s->base), len) : load64(p);
-    was.definitions[was.entry_count] = definition + (tag > 0);
+    was.definitions[was.entry_count] = (uint8_t)(definition + (tag > 0));
     was.repetitions[was.entry_count] = repetition;
     v->word_count = was.word_count + (tag > 0);
     v->entry_count = was.entry_count + 1;
@@ -89,7 +89,7 @@ ALWAYS_INLINE const char *take_nodes(struct shredder *s, const struct node *node
 static const char *take_nested(struct shredder *s, const struct node *node, const char *p, uint8_t repetition)
 {
     if (*p != ROW_FILLED) {
-        add_gaps(s, node, node->definition + (*p == ROW_EMPTY), repetition);
+        add_gaps(s, node, (uint8_t)(node->definition + (*p == ROW_EMPTY)), repetition);
         return p + node->leaf_count;
     }
     do {

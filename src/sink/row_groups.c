@@ -1,0 +1,218 @@
+#include "sink/row_groups.h"
+
+#define GROUP_ROWS (1 << 20)
+/* Of a row group's stripes, which are in memory twice while it is written. */
+#define GROUP_SIZE (16 * MIB)
+#define GROUPS_IN_MEMORY 16
+#define WRITE_STEP (256 * KIB)
+#define BUFFER_KEPT MIB
+
+struct column_task {
+    struct task task;
+    struct row_groups *owner;
+    const struct parquet_layout *layout;
+    size_t column;
+    struct parquet_chunk chunk;
+    bool sound;
+};
+
+struct row_groups {
+    struct row_group_config config;
+    struct parquet_bench **benches; /* One for each thread, made when it first needs one. */
+    struct buf stripes;
+    struct buf unread;    /* struct slice: what is left of each stripe. */
+    struct buf unwritten; /* Small things go out together. */
+    struct buf metadata;
+    size_t task_count;
+    struct column_task tasks[];
+};
+
+struct row_groups *row_groups_new(const struct row_group_config *config)
+{
+    const size_t task_count = (size_t)config->threads * 4;
+    struct row_groups *g = calloc(1, sizeof(*g) + task_count * sizeof(g->tasks[0]));
+
+    if (!g)
+        return NULL;
+    g->config = *config;
+    g->task_count = task_count;
+    g->benches = (struct parquet_bench **)calloc(config->threads, sizeof(void *));
+    if (g->benches)
+        return g;
+    free(g);
+    return NULL;
+}
+
+void row_groups_free(struct row_groups *g)
+{
+    if (!g)
+        return;
+    for (size_t i = 0; i < g->task_count; i++)
+        parquet_chunk_done(&g->tasks[i].chunk);
+    for (unsigned i = 0; i < g->config.threads; i++)
+        parquet_bench_free(g->benches[i]);
+    free((void *)g->benches);
+    buf_done(&g->stripes);
+    buf_done(&g->unread);
+    buf_done(&g->unwritten);
+    buf_done(&g->metadata);
+    free(g);
+}
+
+static struct parquet_bench *bench_of(struct row_groups *g, unsigned thread)
+{
+    if (!g->benches[thread])
+        g->benches[thread] = parquet_bench_new(g->config.codec, g->config.level);
+    return g->benches[thread];
+}
+
+bool row_groups_make_stripe(struct row_groups *g, const struct parquet_layout *layout, struct slice rows,
+                            struct buf *out, struct stripe_size *ret, unsigned thread)
+{
+    struct parquet_bench *bench = bench_of(g, thread);
+
+    return bench && parquet_stripe(bench, layout, rows, out, ret);
+}
+
+static int flush(struct row_groups *g, struct part *part, struct error *err)
+{
+    const struct slice bytes = buf_slice(&g->unwritten);
+
+    g->unwritten.len = 0;
+    return g->unwritten.failed ? error_memory(err) : g->config.store(g->config.context, part, bytes, err);
+}
+
+static int put(struct row_groups *g, struct part *part, struct slice bytes, struct error *err)
+{
+    if (g->unwritten.len + bytes.len > WRITE_STEP && flush(g, part, err) < 0)
+        return error_code(err);
+    if (bytes.len > WRITE_STEP / 2)
+        return flush(g, part, err) < 0 ? error_code(err) : g->config.store(g->config.context, part, bytes, err);
+    buf_add(&g->unwritten, bytes);
+    return 0;
+}
+
+static void begin_file(struct row_groups *g, const struct part *part)
+{
+    if (part->stored + g->unwritten.len == 0)
+        buf_add(&g->unwritten, PARQUET_MAGIC);
+}
+
+static void make_chunk(struct task *task, unsigned thread)
+{
+    struct column_task *t = (struct column_task *)task;
+    struct parquet_bench *bench = bench_of(t->owner, thread);
+
+    t->sound = bench && !t->chunk.shares.failed && parquet_chunk(bench, t->layout, t->column, &t->chunk);
+}
+
+/* Call for the columns in order. */
+static void start_column(struct row_groups *g, const struct parquet_layout *layout, size_t column)
+{
+    struct column_task *t = &g->tasks[column % g->task_count];
+
+    t->chunk.shares.len = 0;
+    for (size_t i = 0; i < BUF_COUNT(&g->unread, struct slice); i++) {
+        const struct slice share = parquet_take(&BUF_ITEMS(&g->unread, struct slice)[i]);
+
+        BUF_PUSH(&t->chunk.shares, share);
+    }
+    t->task.run = make_chunk;
+    t->owner = g;
+    t->layout = layout;
+    t->column = column;
+    crew_submit(g->config.crew, &t->task);
+}
+
+static int write_chunk(struct row_groups *g, struct part *part, struct column_task *t, struct error *err)
+{
+    if (!t->sound)
+        return error_memory(err);
+    parquet_add_chunk(t->layout, t->column, &t->chunk, g->config.codec, part->stored + g->unwritten.len, &g->metadata);
+
+    int r = put(g, part, buf_slice(&t->chunk.head), err);
+    for (size_t i = 0; r == 0 && i < BUF_COUNT(&t->chunk.pages, struct slice); i++)
+        r = put(g, part, BUF_ITEMS(&t->chunk.pages, struct slice)[i], err);
+    buf_recycle(&t->chunk.head, WRITE_STEP);
+    return r;
+}
+
+static int take_stripes(struct row_groups *g, struct backlog *backlog, struct error *err)
+{
+    struct tails *tails = g->config.tails;
+
+    g->stripes.len = g->unread.len = 0;
+    if (tail_take(tails, &tails->spill, &backlog->stripes, &g->stripes, err) < 0)
+        return error_code(err);
+    for (struct slice rest = buf_slice(&g->stripes); rest.len > 0;) {
+        const struct slice stripe = parquet_take(&rest);
+
+        BUF_PUSH(&g->unread, stripe);
+    }
+    return g->unread.failed ? error_memory(err) : 0;
+}
+
+static int write_group(struct row_groups *g, struct part *part, unsigned thread, struct error *err)
+{
+    struct backlog *backlog = &part->backlog;
+    const struct parquet_layout *layout = backlog->layout->columns;
+    const size_t count = parquet_column_count(layout);
+    uint64_t plain_len = 0;
+
+    if (take_stripes(g, backlog, err) < 0)
+        return error_code(err);
+    begin_file(g, part);
+    buf_recycle(&g->metadata, BUFFER_KEPT);
+    parquet_add_group_start(layout, &g->metadata);
+    for (size_t column = 0, started = 0; column < count; column++) {
+        struct column_task *t = &g->tasks[column % g->task_count];
+
+        while (started < MIN(column + g->task_count, count))
+            start_column(g, layout, started++);
+        crew_await(g->config.crew, &t->task, thread);
+        if (write_chunk(g, part, t, err) < 0)
+            return error_code(err);
+        plain_len += t->chunk.plain_len;
+    }
+    parquet_add_group_end(backlog->stripe_rows, plain_len, &g->metadata);
+    backlog->stripe_rows = backlog->expected = 0;
+    backlog->group_count++;
+    if (tail_length(&backlog->footer) + g->metadata.len > INT32_MAX / 2)
+        return error_set(err, -EFBIG, "a Parquet file's footer would pass 1G; put {id} in the output's name");
+    return !g->metadata.failed && tail_append(g->config.tails, &backlog->footer, buf_slice(&g->metadata))
+               ? 0
+               : error_memory(err);
+}
+
+int row_groups_add(struct row_groups *g, struct part *part, struct slice stripe, struct stripe_size size,
+                   unsigned thread, struct error *err)
+{
+    struct backlog *backlog = &part->backlog;
+
+    if (!tail_append(g->config.tails, &backlog->stripes, stripe))
+        return error_memory(err);
+    backlog->stripe_rows += size.rows;
+    backlog->expected += size.expected;
+    if (backlog->stripe_rows < GROUP_ROWS &&
+        tail_length(&backlog->stripes) < MIN(GROUP_SIZE, g->config.memory / GROUPS_IN_MEMORY))
+        return 0;
+    return write_group(g, part, thread, err) < 0 ? error_code(err) : flush(g, part, err);
+}
+
+int row_groups_end_file(struct row_groups *g, struct part *part, unsigned thread, struct error *err)
+{
+    struct backlog *backlog = &part->backlog;
+    struct tails *tails = g->config.tails;
+
+    if (backlog->stripe_rows > 0 && write_group(g, part, thread, err) < 0)
+        return error_code(err);
+    begin_file(g, part);
+    g->metadata.len = 0;
+    parquet_add_footer_start(backlog->layout->columns, part->records, backlog->group_count, &g->metadata);
+    if (tail_take(tails, &tails->spill, &backlog->footer, &g->metadata, err) < 0)
+        return error_code(err);
+    parquet_add_footer_end(backlog->layout->columns, &g->metadata);
+    if (g->metadata.failed)
+        return error_memory(err);
+    return put(g, part, buf_slice(&g->metadata), err) < 0 ? error_code(err) : flush(g, part, err);
+}
