@@ -2,8 +2,10 @@
  * in_place.c grows them. */
 #pragma once
 
+#include "ledger/lane.h"
 #include "record/expand.h"
 #include "sink/groups.h"
+#include "sink/lanes.h"
 #include "sink/pieces.h"
 #include "sink/sink.h"
 
@@ -22,6 +24,7 @@ struct sink {
     struct part *rejects;
     struct groups groups;
     struct buf shards; /* struct partition: the parts of the shards, during one write. */
+    struct lane_rejects lane_rejects;
     size_t parts_memory;
     bool said_too_many;
     bool sets_aside;

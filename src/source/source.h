@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "ledger/ledger.h"
 #include "record/origin.h"
+#include "store/location.h"
 
 /* What may come first after a position that is not at a line end, because the input ended there at the time. */
 enum unended {
@@ -39,6 +40,8 @@ struct input {
     struct source_names names;
     const struct format *format;
     struct preamble preamble;
+    bool has_messages; /* See source/messages.h. */
+    struct lane *lane; /* Or NULL. See ledger/lane.h. */
 };
 
 enum block_kind {
@@ -133,11 +136,20 @@ struct intake;
 
 typedef int input_visitor(void *context, const struct input *input, struct error *err);
 
+/* What a source leaves for the next of the same run. It is freed when the run ends. */
+struct keepsake {
+    void *it;
+    void (*free)(void *it);
+};
+
 struct source_config {
     const struct settings *settings;
     const struct format *format; /* Or NULL, to go by names. */
     const struct format_options *format_options;
-    const struct charset *encoding; /* Or NULL. */
+    const struct charset *encoding;     /* Or NULL. */
+    const struct format *output_format; /* Or NULL, if it follows the input's. */
+    const struct plan *asking;          /* Shows what is asked of each record. */
+    struct keepsake *keepsake;
     struct own_files own;
     size_t max_record;
     size_t memory;
@@ -181,6 +193,7 @@ struct source {
     bool is_stream; /* It may never end. */
     bool is_pipe;
     bool winding_down;
+    bool goes_on;       /* It has ended only for now: commit everything, and open another. */
     bool wants_commit;  /* Set by landed(), when a commit would free much room. */
     bool holds_commits; /* Set by landed(), while there is no position to go back to. */
     bool cannot_rewind; /* It has given blocks that no later attempt could have again. */
@@ -194,6 +207,10 @@ struct source {
 struct source_ops {
     /* Visits the inputs that are known to have something in them. */
     int (*preview)(struct source *source, input_visitor *visit, void *context, struct error *err);
+    /* May be NULL. A source that several processes share keeps the ledger itself, and publishes. Both are closed
+     * before the source. Any call may then fail with -ESTALE, which asks for another attempt. */
+    int (*open_ledger)(struct source *source, const struct location *where, int stage_fd, struct ledger **ret_ledger,
+                       struct store **ret_store, struct error *err);
     int (*resume)(struct source *source, const struct resumption *from, struct error *err);
     /* Never waits. Returns an enum source_result. It reuses the block's buffer, and may swap it for another. */
     int (*next)(struct source *source, struct demand demand, struct block *block, struct error *err);
@@ -217,6 +234,7 @@ void source_close(struct source *source);
 
 /* For sources. Each open function returns 1 if the inputs are of its kind, and 0 if they are not. */
 int caller_source_open(const struct source_config *config, struct source **ret, struct error *err);
+int kafka_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int pipe_source_open(const struct source_config *config, struct source **ret, struct error *err);
 int file_source_open(const struct source_config *config, struct source **ret, struct error *err);
 
