@@ -31,46 +31,46 @@ static struct shared_layout *add_layout(struct layouts *all, uint64_t id, struct
     return NULL;
 }
 
-static void use(const struct layouts *all, struct shared_layout *layout, struct backlog *backlog)
+static void use(const struct layouts *all, struct shared_layout *layout, struct draft *draft)
 {
     const size_t wanted = MAX(parquet_column_count(layout->columns) * PIECE_SIZE_PER_COLUMN, PIECE_SIZE_USUAL);
     const size_t affordable = MIN(all->memory / PIECES_IN_MEMORY, PIECE_SIZE_MAX);
 
     layout->users++;
-    backlog->layout = layout;
-    backlog->layout_id = layout->id;
-    backlog->piece_size = MIN(wanted, affordable);
+    draft->layout = layout;
+    draft->layout_id = layout->id;
+    draft->piece_size = MIN(wanted, affordable);
     if (all->roll_size > 0)
-        backlog->piece_size = MIN(backlog->piece_size, MAX(all->roll_size / 2, PIECE_SIZE_MIN));
+        draft->piece_size = MIN(draft->piece_size, MAX(all->roll_size / 2, PIECE_SIZE_MIN));
 }
 
-int layouts_begin_part(struct layouts *all, struct backlog *backlog, struct slice header, struct error *err)
+int layouts_begin_part(struct layouts *all, struct draft *draft, struct slice header, struct error *err)
 {
     const uint64_t id = hash_bytes(header) >> 1 | 1;
     struct shared_layout *layout = map_get(&all->by_id, map_number_key(&id));
 
     if (!layout && !(layout = add_layout(all, id, header)))
         return error_memory(err);
-    use(all, layout, backlog);
+    use(all, layout, draft);
     return 0;
 }
 
-int layouts_resume_part(struct layouts *all, struct backlog *backlog, struct error *err)
+int layouts_resume_part(struct layouts *all, struct draft *draft, struct error *err)
 {
-    struct shared_layout *layout = map_get(&all->by_id, map_number_key(&backlog->layout_id));
+    struct shared_layout *layout = map_get(&all->by_id, map_number_key(&draft->layout_id));
 
     if (layout)
-        use(all, layout, backlog);
-    return layout || backlog->layout_id == 0
+        use(all, layout, draft);
+    return layout || draft->layout_id == 0
                ? 0
                : error_set(err, -EBADMSG, "its ledger lacks the columns of an unfinished file");
 }
 
-void layouts_end_part(struct layouts *all, struct backlog *backlog)
+void layouts_end_part(struct layouts *all, struct draft *draft)
 {
-    struct shared_layout *layout = backlog->layout;
+    struct shared_layout *layout = draft->layout;
 
-    backlog->layout = NULL;
+    draft->layout = NULL;
     if (--layout->users > 0)
         return;
     if (layout->in_ledger)

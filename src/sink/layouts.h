@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "format/parquet/parquet.h"
 #include "ledger/ledger.h"
-#include "sink/backlog.h"
+#include "sink/draft.h"
 
 struct shared_layout {
     uint64_t id;
@@ -25,9 +25,9 @@ struct layouts {
 };
 
 int layouts_load(struct layouts *all, struct ledger *ledger, struct error *err);
-int layouts_begin_part(struct layouts *all, struct backlog *backlog, struct slice header, struct error *err);
-/* For a backlog that has been unpacked. */
-int layouts_resume_part(struct layouts *all, struct backlog *backlog, struct error *err);
-void layouts_end_part(struct layouts *all, struct backlog *backlog);
+int layouts_begin_part(struct layouts *all, struct draft *draft, struct slice header, struct error *err);
+/* For a draft that has been unpacked. */
+int layouts_resume_part(struct layouts *all, struct draft *draft, struct error *err);
+void layouts_end_part(struct layouts *all, struct draft *draft);
 void layouts_save(struct layouts *all, struct transaction *t);
 void layouts_done(struct layouts *all);

@@ -144,14 +144,14 @@ static int write_stripe(struct pieces *p, struct piece *piece, unsigned thread, 
         (piece->last && row_groups_end_file(p->row_groups, part, thread, err) < 0))
         return error_code(err);
     if (piece->last)
-        layouts_end_part(p->config.layouts, &part->backlog);
+        layouts_end_part(p->config.layouts, &part->draft);
     return 0;
 }
 
 static int write_oldest(struct pieces *p, unsigned thread, struct error *err)
 {
     struct piece *piece = &p->ring[p->oldest];
-    const size_t kept = MAX(BUFFER_KEPT, 2 * piece->part->backlog.piece_size);
+    const size_t kept = MAX(BUFFER_KEPT, 2 * piece->part->draft.piece_size);
 
     p->oldest = (p->oldest + 1) % p->capacity;
     p->count--;
@@ -197,7 +197,7 @@ static int cut_compressed(struct pieces *p, struct part *part, struct slice more
 
     /* Rows cannot be split, so a long one takes the place of several pieces. */
     while (r == 0 &&
-           (p->count == p->capacity || (p->row_groups && p->in_flight > p->capacity * part->backlog.piece_size)))
+           (p->count == p->capacity || (p->row_groups && p->in_flight > p->capacity * part->draft.piece_size)))
         r = await_oldest(p, thread, err);
 
     struct piece *piece = &p->ring[(p->oldest + p->count) % p->capacity];
@@ -209,7 +209,7 @@ static int cut_compressed(struct pieces *p, struct part *part, struct slice more
         return r;
     buf_add(&piece->plain, more);
     piece->first = part->stored == 0 && part->in_flight == 0;
-    piece->layout = p->row_groups ? part->backlog.layout->columns : NULL;
+    piece->layout = p->row_groups ? part->draft.layout->columns : NULL;
     if (piece->first && !piece->layout)
         buf_add(&piece->compressed, p->config.codec->opening);
     piece->task.run = piece->layout ? make_stripe : compress_piece;

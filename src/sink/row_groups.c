@@ -137,12 +137,12 @@ static int write_chunk(struct row_groups *g, struct part *part, struct column_ta
     return r;
 }
 
-static int take_stripes(struct row_groups *g, struct backlog *backlog, struct error *err)
+static int take_stripes(struct row_groups *g, struct draft *draft, struct error *err)
 {
     struct tails *tails = g->config.tails;
 
     g->stripes.len = g->unread.len = 0;
-    if (tail_take(tails, &tails->spill, &backlog->stripes, &g->stripes, err) < 0)
+    if (tail_take(tails, &tails->spill, &draft->stripes, &g->stripes, err) < 0)
         return error_code(err);
     for (struct slice rest = buf_slice(&g->stripes); rest.len > 0;) {
         const struct slice stripe = parquet_take(&rest);
@@ -154,12 +154,12 @@ static int take_stripes(struct row_groups *g, struct backlog *backlog, struct er
 
 static int write_group(struct row_groups *g, struct part *part, unsigned thread, struct error *err)
 {
-    struct backlog *backlog = &part->backlog;
-    const struct parquet_layout *layout = backlog->layout->columns;
+    struct draft *draft = &part->draft;
+    const struct parquet_layout *layout = draft->layout->columns;
     const size_t count = parquet_column_count(layout);
     uint64_t plain_len = 0;
 
-    if (take_stripes(g, backlog, err) < 0)
+    if (take_stripes(g, draft, err) < 0)
         return error_code(err);
     begin_file(g, part);
     buf_recycle(&g->metadata, BUFFER_KEPT);
@@ -174,12 +174,12 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
             return error_code(err);
         plain_len += t->chunk.plain_len;
     }
-    parquet_add_group_end(backlog->stripe_rows, plain_len, &g->metadata);
-    backlog->stripe_rows = backlog->expected = 0;
-    backlog->group_count++;
-    if (tail_length(&backlog->footer) + g->metadata.len > INT32_MAX / 2)
+    parquet_add_group_end(draft->stripe_rows, plain_len, &g->metadata);
+    draft->stripe_rows = draft->expected = 0;
+    draft->group_count++;
+    if (tail_length(&draft->footer) + g->metadata.len > INT32_MAX / 2)
         return error_set(err, -EFBIG, "a Parquet file's footer would pass 1G; put {id} in the output's name");
-    return !g->metadata.failed && tail_append(g->config.tails, &backlog->footer, buf_slice(&g->metadata))
+    return !g->metadata.failed && tail_append(g->config.tails, &draft->footer, buf_slice(&g->metadata))
                ? 0
                : error_memory(err);
 }
@@ -187,31 +187,31 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
 int row_groups_add(struct row_groups *g, struct part *part, struct slice stripe, struct stripe_size size,
                    unsigned thread, struct error *err)
 {
-    struct backlog *backlog = &part->backlog;
+    struct draft *draft = &part->draft;
 
-    if (!tail_append(g->config.tails, &backlog->stripes, stripe))
+    if (!tail_append(g->config.tails, &draft->stripes, stripe))
         return error_memory(err);
-    backlog->stripe_rows += size.rows;
-    backlog->expected += size.expected;
-    if (backlog->stripe_rows < GROUP_ROWS &&
-        tail_length(&backlog->stripes) < MIN(GROUP_SIZE, g->config.memory / GROUPS_IN_MEMORY))
+    draft->stripe_rows += size.rows;
+    draft->expected += size.expected;
+    if (draft->stripe_rows < GROUP_ROWS &&
+        tail_length(&draft->stripes) < MIN(GROUP_SIZE, g->config.memory / GROUPS_IN_MEMORY))
         return 0;
     return write_group(g, part, thread, err) < 0 ? error_code(err) : flush(g, part, err);
 }
 
 int row_groups_end_file(struct row_groups *g, struct part *part, unsigned thread, struct error *err)
 {
-    struct backlog *backlog = &part->backlog;
+    struct draft *draft = &part->draft;
     struct tails *tails = g->config.tails;
 
-    if (backlog->stripe_rows > 0 && write_group(g, part, thread, err) < 0)
+    if (draft->stripe_rows > 0 && write_group(g, part, thread, err) < 0)
         return error_code(err);
     begin_file(g, part);
     g->metadata.len = 0;
-    parquet_add_footer_start(backlog->layout->columns, part->records, backlog->group_count, &g->metadata);
-    if (tail_take(tails, &tails->spill, &backlog->footer, &g->metadata, err) < 0)
+    parquet_add_footer_start(draft->layout->columns, part->records, draft->group_count, &g->metadata);
+    if (tail_take(tails, &tails->spill, &draft->footer, &g->metadata, err) < 0)
         return error_code(err);
-    parquet_add_footer_end(backlog->layout->columns, &g->metadata);
+    parquet_add_footer_end(draft->layout->columns, &g->metadata);
     if (g->metadata.failed)
         return error_memory(err);
     return put(g, part, buf_slice(&g->metadata), err) < 0 ? error_code(err) : flush(g, part, err);

@@ -1,5 +1,5 @@
-/* Makes Parquet files of pieces. Each piece becomes a stripe, which waits in its part's backlog until there are enough
- * for a row group. A backlog spills as any tail does, so neither a commit nor a lack of memory ends a row group.
+/* Makes Parquet files of pieces. Each piece becomes a stripe, which waits in its part's draft until there are enough
+ * for a row group. A draft spills as any tail does, so neither a commit nor a lack of memory ends a row group.
  *
  *   (row_groups_make_stripe -> row_groups_add)* -> row_groups_end_file */
 #pragma once

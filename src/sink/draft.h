@@ -4,7 +4,7 @@
 #include "base/pack.h"
 #include "sink/tails.h"
 
-struct backlog {
+struct draft {
     struct shared_layout *layout;
     uint64_t layout_id;
     size_t piece_size;
@@ -15,7 +15,7 @@ struct backlog {
     uint64_t group_count;
 };
 
-static inline void backlog_pack(const struct backlog *b, struct buf *out)
+static inline void draft_pack(const struct draft *b, struct buf *out)
 {
     pack_number(out, b->layout_id);
     if (b->layout_id == 0)
@@ -27,9 +27,9 @@ static inline void backlog_pack(const struct backlog *b, struct buf *out)
     pack_number(out, b->group_count);
 }
 
-static inline struct backlog backlog_unpack(struct unpacker *u)
+static inline struct draft draft_unpack(struct unpacker *u)
 {
-    struct backlog b = {.layout_id = unpack_number(u)};
+    struct draft b = {.layout_id = unpack_number(u)};
 
     if (b.layout_id == 0)
         return b;
