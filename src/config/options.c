@@ -70,10 +70,11 @@ static const struct option_row options[] = {
     {OPTION("output", output, OPTION_TEXT, "TEMPLATE"), .section = "Output", .letter = 'o',
      .help = "Where records land: a path with placeholders, or - for standard output."},
     {OPTION("format", format, OPTION_TEXT, "FORMAT"),
-     .help = "lines, jsonl, json, csv, tsv, excel-csv, xml, dataflow-xml, raw or streams-*. By default the output's "
-             "extension decides, and an unknown one means the input's."},
+     .help = "lines, jsonl, json, csv, tsv, excel-csv, parquet, xml, dataflow-xml, raw or streams-*. By default the "
+             "output's extension decides, and an unknown one means the input's."},
     {OPTION("compress", compress, OPTION_TEXT, "CODEC"),
-     .help = "gzip, zstd, lz4, xz, bzip2, zlib or none. By default the output's extension decides."},
+     .help = "gzip, zstd, lz4, xz, bzip2, zlib or none. By default the output's extension decides. Parquet takes "
+             "zstd, which is its default, snappy, gzip, lz4 or none."},
     {OPTION("level", level, OPTION_NUMBER, "N"), .min = 1, .max = 99,
      .help = "The compression level: 1 to 19 for zstd, 1 to 12 for lz4, and 1 to 9 for the others. The default is 1, "
              "the fastest, but 9 for bzip2."},

@@ -137,6 +137,7 @@ static int open_sink(struct attempt *a, struct error *err)
         .footer_context = job,
         .codec = job->codec,
         .level = job->level,
+        .is_columnar = job->format->is_columnar,
         .in_place = job->in_place,
         .appends = job->if_exists == IF_EXISTS_APPEND,
         .ends_in_newline =

@@ -77,7 +77,7 @@ bool framing_has_footer(const struct job *job)
     /* Some formats have one only with certain options. */
     if (encoder->add_footer)
         encoder->add_footer(&job->format_options, 0, &sample);
-    return job->settings->footer || sample.len > 0 || sample.failed;
+    return job->settings->footer || job->format->is_columnar || sample.len > 0 || sample.failed;
 }
 
 void framing_convert(const struct job *job, struct converter *converter, struct rows *rows, size_t start,

@@ -78,7 +78,7 @@ static inline uint64_t job_group_of(const struct job *job, const struct input *i
 
 static inline bool job_learns_columns(const struct job *job)
 {
-    return job->format->is_table && job->selection.field_count == 0;
+    return job->format->is_columnar || (job->format->is_table && job->selection.field_count == 0);
 }
 
 /* For job.c. */

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "engine/job.h"
+#include "format/parquet/parquet.h"
 #include "record/path_text.h"
 
 #define ROLL_SIZE_DEFAULT (128 * MIB)
@@ -83,16 +84,21 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
     const struct settings *s = job->settings;
     const struct name_parts parts = format_split_name(slice_of(basename(example)));
 
-    job->format = parts.format;
+    job->format = parts.format ? parts.format : format_by_word(parts.unsupported);
     job->codec = s->compress ? codec_by_name(s->compress) : parts.codec;
     if (s->format && format_by_name(s->format, FORMAT_WRITE, &job->format, err) < 0)
         return error_code(err);
-    if (parts.unsupported.len > 0 && !s->format)
+    if (parts.unsupported.len > 0 && !job->format)
         return error_usage(err,
-                           "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv or "
-                           ".xml, or choose with --format",
+                           "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv, "
+                           ".xml or .parquet, or choose with --format",
                            SLICE_ARG(parts.unsupported));
     job->format_follows_input = !job->format;
+    if (job->format && job->format->is_columnar && parts.codec)
+        return error_usage(err, "Parquet is compressed inside; take .%s off the name, and choose with --compress",
+                           parts.codec->extension);
+    if (job->format && job->format->is_columnar && parquet_choose_codec(s->compress, &job->codec, err) < 0)
+        return error_code(err);
     if (s->compress && !job->codec && strcasecmp(s->compress, "none") != 0) {
         AUTO_BUF known = {0};
 

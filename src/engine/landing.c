@@ -111,13 +111,13 @@ static int widen(struct landing *l, struct batch *batch, enum late_key *late_key
 {
     struct attempt *a = l->attempt;
     struct sample one = {.records = 1, .bytes = SIZE_MAX};
-    const size_t width = batch->plan->learnt_count;
+    const uint64_t revision = batch->plan->revision;
     const int r =
         shape_learn(&a->shapes, batch->load.shape, batch->load.block.input, batch->rest, batch->context, &one, err);
 
     if (r < 0)
         return r;
-    if (shape_width(&a->shapes, batch->load.shape) == width) {
+    if (shape_revision(&a->shapes, batch->load.shape) == revision) {
         *late_key = LATE_KEY_REJECTS_ONCE;
     } else if (a->job->is_conversion) {
         a->run->survey = true;
@@ -132,8 +132,7 @@ static int land_records(struct landing *l, struct batch *batch, struct workspace
 
     const bool refused = batch->load.block.input->id == l->flawed_input;
 
-    if (refused ||
-        (batch->plan->learns && batch->plan->learnt_count != shape_width(&l->attempt->shapes, batch->load.shape))) {
+    if (refused || batch->plan->revision != shape_revision(&l->attempt->shapes, batch->load.shape)) {
         batch_start(batch);
         batch->is_refused = refused;
         r = transform(&l->transformer, w, batch, landing_late_key(l), err);

@@ -97,6 +97,29 @@ static bool is_within_limits(const struct rows *rows, const struct row *row)
     return rows->plan->learnt_count + row->field_count <= COLUMNS_MAX && bytes <= COLUMN_NAMES_MAX;
 }
 
+static void stop_before(struct batch *batch, const struct row *row)
+{
+    batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
+    batch->context = row->context;
+    batch->needs_column = true;
+}
+
+/* A value that needs a wider type is like a late key, but only the encoder finds it. */
+static void handle_misfits(struct batch *batch, struct rows *rows, enum late_key late_key)
+{
+    struct row *const end = rows->row + rows->count;
+    struct row *row = rows->row + (late_key == LATE_KEY_REJECTS_ONCE);
+
+    while (row < end && (row->problem != table_misfit || late_key == LATE_KEY_REJECTS))
+        row++;
+    if (row >= end)
+        return;
+    stop_before(batch, row);
+    batch->has_marker = false;
+    for (; row < end; row++)
+        row->problem = left_for_later;
+}
+
 /* A listed field is one without a column. */
 static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_key *late_key)
 {
@@ -106,9 +129,7 @@ static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_k
         } else if (row->problem || row->field_count == 0) {
             continue;
         } else if (*late_key == LATE_KEY_WIDENS && is_within_limits(rows, row)) {
-            batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
-            batch->context = row->context;
-            batch->needs_column = true;
+            stop_before(batch, row);
             row->problem = left_for_later;
         } else {
             row_reject(row, *late_key == LATE_KEY_REJECTS ? no_column : too_many_columns,
@@ -200,6 +221,10 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
             route_rows(rows, &w->expander, &batch->origin, &w->text, &batch->parcel);
         for (size_t i = 0; name_problem && i < rows->count; i++)
             row_reject(&rows->row[i], name_problem, NULL);
+
+        const enum late_key for_misfits = late_key;
+        if (late_key == LATE_KEY_REJECTS_ONCE && rows->count > 0 && rows->row[0].field_count == 0)
+            late_key = LATE_KEY_WIDENS;
         if (rows->plan->learns)
             handle_late_keys(batch, rows, &late_key);
 
@@ -209,6 +234,8 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
 
         const size_t start = batch->encoded.len;
         encoder->encode(rows, &batch->encoded);
+        if (rows->plan->table)
+            handle_misfits(batch, rows, for_misfits);
         if (t->job->encoding && !batch->encoded.failed)
             framing_convert(t->job, &w->converter, rows, start, &batch->encoded, &w->text);
         for (size_t i = 0; batch->is_refused && i < rows->count; i++)

@@ -1,7 +1,5 @@
 #include "record/path_text.h"
 
-#define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
-
 static bool is_reserved_byte(unsigned char c)
 {
     static const bool reserved[256] = {

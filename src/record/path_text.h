@@ -5,6 +5,7 @@
 
 #define STATE_FOLDER ".tailrace"
 #define REJECTS_FOLDER "_rejects"
+#define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
 
 /* Percent-encodes as Hive does, so that the value is within one component and distinct values stay distinct. */
 void path_add_value(struct buf *path, struct slice value);

@@ -45,8 +45,8 @@ void part_pack(const struct part *part, struct buf *out)
     pack_number(out, part->shown_checksum);
     pack_number(out, part->sum.length);
     pack_number(out, part->sum.checksum);
-    pack_number(out, part->tail.spilled);
-    pack_number(out, part->tail.chunk_end);
+    tail_pack(&part->tail, out);
+    draft_pack(&part->draft, out);
     pack_number(out, (uint64_t)part->opened_ms);
     pack_number(out, (uint64_t)part->written_ms);
 }
@@ -78,8 +78,8 @@ struct part *part_unpack(uint64_t number, struct unpacker *u)
     part->shown_checksum = (uint32_t)unpack_number(u);
     part->sum.length = unpack_number(u);
     part->sum.checksum = (uint32_t)unpack_number(u);
-    part->tail.spilled = (uint32_t)unpack_number(u);
-    part->tail.chunk_end = unpack_number(u);
+    part->tail = tail_unpack(u);
+    part->draft = draft_unpack(u);
     part->opened_ms = (int64_t)unpack_number(u);
     part->written_ms = (int64_t)unpack_number(u);
     return part;

@@ -3,7 +3,7 @@
 
 #include "base/pack.h"
 #include "codec/codec.h"
-#include "sink/tails.h"
+#include "sink/draft.h"
 #include "store/store.h"
 
 /* Why a part ended. The numbers are stored. */
@@ -35,6 +35,7 @@ struct part {
     uint64_t in_flight; /* Bytes being compressed. */
     struct codec_sum sum;
     struct tail tail;
+    struct draft draft;
     int64_t opened_ms;
     int64_t written_ms;
     uint64_t layout;
@@ -71,6 +72,19 @@ void part_note_stored(struct part *part, struct slice bytes);
 static inline bool part_has_unpublished(const struct part *part)
 {
     return part->stored + part->in_flight + tail_length(&part->tail) > 0;
+}
+
+#define PART_TAILS 3
+
+static inline struct tail *part_tail(struct part *part, size_t index)
+{
+    return index == 0 ? &part->tail : index == 1 ? &part->draft.stripes : &part->draft.footer;
+}
+
+/* Its size without what is in its tail or in flight. */
+static inline uint64_t part_size(const struct part *part)
+{
+    return part->target.size + part->stored + part->draft.expected + tail_length(&part->draft.footer);
 }
 
 static inline struct slice part_key(const struct part *part)

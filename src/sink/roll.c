@@ -102,6 +102,9 @@ int sink_open_part(struct sink *sink, const struct parcel *parcel, uint64_t grou
         (part->grows && give_name(sink, part, err) < 0))
         return error_code(err);
 
+    if (parcel && sink->config.is_columnar)
+        return layouts_begin_part(&sink->layouts, &part->draft, parcel->header, err);
+
     const int continues = parcel && part->grows ? sink_find_target(sink, part, parcel->header, err) : 0;
     if (continues == 0 && parcel && !tail_append(&sink->tails, &part->tail, parcel->header))
         return error_memory(err);

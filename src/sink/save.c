@@ -11,8 +11,10 @@ int sink_spill(struct sink *sink, struct error *err)
 
     if (tails->pages_used > 0 && tails->spill.number == 0)
         tails->spill.number = sink->next_number++;
-    for (struct part *part = sink->open.first; r == 0 && part && tails->pages_used > 0; part = part->next)
-        r = tail_spill(tails, &part->tail, err);
+    for (struct part *part = sink->open.first; r == 0 && part && tails->pages_used > 0; part = part->next) {
+        for (size_t i = 0; r == 0 && i < PART_TAILS; i++)
+            r = tail_spill(tails, part_tail(part, i), err);
+    }
     return r < 0 ? r : tails_flush(tails, err);
 }
 
@@ -27,14 +29,17 @@ static int compact_spill(struct sink *sink, struct error *err)
         return 0;
     tails->spill = (struct spill){.number = old.live > 0 ? sink->next_number++ : 0};
     for (struct part *part = sink->open.first; r == 0 && part && old.live > 0; part = part->next) {
-        if (part->tail.spilled == 0)
-            continue;
-        bytes.len = 0;
-        part->dirty = true;
-        r = tail_take(tails, &old, &part->tail, &bytes, err);
-        if (r == 0)
-            r = tail_append(tails, &part->tail, buf_slice(&bytes)) ? tail_spill(tails, &part->tail, err)
-                                                                   : error_memory(err);
+        for (size_t i = 0; r == 0 && i < PART_TAILS; i++) {
+            struct tail *tail = part_tail(part, i);
+
+            if (tail->spilled == 0)
+                continue;
+            bytes.len = 0;
+            part->dirty = true;
+            r = tail_take(tails, &old, tail, &bytes, err);
+            if (r == 0)
+                r = tail_append(tails, tail, buf_slice(&bytes)) ? tail_spill(tails, tail, err) : error_memory(err);
+        }
     }
     stage_retire(sink->config.stage, old.number);
     return r;
@@ -104,6 +109,7 @@ int sink_save(struct sink *sink, struct transaction *t, unsigned thread, struct 
     pack_number(&t->value, sink->tails.spill.length);
     transaction_put(t, ENTRY_SINK, 0);
     groups_save(&sink->groups, t);
+    layouts_save(&sink->layouts, t);
     return save_sealed(sink, t, err);
 }
 
@@ -130,7 +136,10 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
 
     if (r < 0 || value->bad)
         return r;
-    sink->tails.spill.live += part->tail.spilled;
+    if (layouts_resume_part(&sink->layouts, &part->draft, err) < 0)
+        return error_code(err);
+    for (size_t i = 0; i < PART_TAILS; i++)
+        sink->tails.spill.live += part_tail(part, i)->spilled;
 
     const struct staged_bytes bytes = {part->stored, part->proof, part->checksum};
     return part->stored > 0 ? stage_recover(sink->config.stage, number, &bytes, err) : 0;
@@ -138,7 +147,8 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
 
 int sink_load(struct sink *sink, struct ledger *ledger, struct error *err)
 {
-    if (ledger_load(ledger, ENTRY_SINK, load_counters, sink, err) < 0 || groups_load(&sink->groups, ledger, err) < 0)
+    if (ledger_load(ledger, ENTRY_SINK, load_counters, sink, err) < 0 || groups_load(&sink->groups, ledger, err) < 0 ||
+        layouts_load(&sink->layouts, ledger, err) < 0)
         return error_code(err);
     return ledger_load(ledger, ENTRY_OPEN_PART, load_part, sink, err);
 }

@@ -26,8 +26,10 @@ int sink_open(const struct sink_config *config, struct ledger *ledger, struct si
     sink->piece_size = config->codec ? config->codec->piece_size : PLAIN_PIECE_SIZE;
     if (config->codec && config->rolling.size > 0)
         sink->piece_size = MIN(sink->piece_size, MAX(config->rolling.size / 2, PIECE_SIZE_MIN));
-    sink->pieces = pieces_new(&(struct piece_config){config->codec, config->level, config->threads, config->crew,
-                                                     &sink->tails, config->stage});
+    sink->layouts = (struct layouts){.memory = config->memory, .roll_size = config->rolling.size};
+    sink->pieces =
+        pieces_new(&(struct piece_config){config->codec, config->level, config->threads, config->crew, &sink->tails,
+                                          config->stage, config->is_columnar ? &sink->layouts : NULL});
 
     const int r = sink->pieces ? sink_load(sink, ledger, err) : error_memory(err);
     if (r < 0)
@@ -42,6 +44,7 @@ void sink_free(struct sink *sink)
     if (!sink)
         return;
     pieces_free(sink->pieces);
+    layouts_done(&sink->layouts);
     part_list_free(&sink->open);
     part_list_free(&sink->sealed);
     map_done(&sink->by_key);
@@ -95,21 +98,22 @@ static int is_full_after_piece(struct sink *sink, struct part *part, unsigned th
 {
     const uint64_t limit = sink->config.rolling.size;
 
-    if (limit == 0 || part->target.size + part->stored + part->in_flight + part->in_flight / 32 + KIB < limit)
+    if (limit == 0 || part_size(part) + part->in_flight + part->in_flight / 32 + KIB < limit)
         return 0;
 
     const int r = pieces_settle(sink->pieces, part, thread, err);
-    return r < 0 ? r : part->target.size + part->stored >= limit;
+    return r < 0 ? r : part_size(part) >= limit;
 }
 
 /* Adds records from the run up to the next end of a piece or of the part. */
 static int add_records(struct sink *sink, struct part *part, struct run *run, unsigned thread, struct error *err)
 {
     const struct rolling *rolling = rolling_of(sink, part);
-    const bool compressed = sink->config.codec && !part->is_rejects;
+    const bool compressed = (sink->config.codec || sink->config.is_columnar) && !part->is_rejects;
+    const size_t piece_size = part->draft.layout ? part->draft.piece_size : sink->piece_size;
     const size_t held = tail_length(&part->tail);
-    const uint64_t room = compressed ? room_below(sink->piece_size, held)
-                                     : room_below(rolling->size, part->target.size + part->stored + held);
+    const uint64_t room =
+        compressed ? room_below(piece_size, held) : room_below(rolling->size, part->target.size + part->stored + held);
     const size_t unwanted = part->records == 0 ? sink->config.separator_len : 0;
 
     run->bytes = slice_from(run->bytes, unwanted);
@@ -120,7 +124,7 @@ static int add_records(struct sink *sink, struct part *part, struct run *run, un
     part->records += front.count;
     part->written_ms = sink->now_ms;
     part->dirty = true;
-    if (LIKELY(held + front.bytes.len < sink->piece_size)) {
+    if (LIKELY(held + front.bytes.len < piece_size)) {
         if (!tail_append(&sink->tails, &part->tail, front.bytes))
             return error_memory(err);
     } else {
@@ -266,7 +270,7 @@ int sink_write(struct sink *sink, struct parcel *parcel, unsigned thread, struct
         r = sink_limit_parts(sink, thread, err);
     if (r == 0)
         r = limit_tails(sink, err);
-    return r < 0 ? r : pieces_collect(sink->pieces, err);
+    return r < 0 ? r : pieces_collect(sink->pieces, thread, err);
 }
 
 int sink_begin_file(struct sink *sink, struct parcel *parcel, struct error *err)
@@ -286,6 +290,8 @@ int sink_write_between(struct sink *sink, uint64_t group, struct slice bytes, st
 {
     int count = 0;
 
+    if (sink->config.is_columnar)
+        return error_set(err, -EINVAL, "a Parquet file holds nothing between its records; write another format");
     for (struct part *part = sink->open.first; part; part = part->next) {
         if (part->is_rejects || (belongs_to_input(part) && part->group != group))
             continue;

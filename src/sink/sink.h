@@ -26,6 +26,7 @@ struct sink_config {
     const void *footer_context;
     const struct codec *codec; /* Or NULL. */
     int level;
+    bool is_columnar;
     bool in_place;
     bool appends;         /* To files that it did not write, too. */
     bool ends_in_newline; /* Each record does. */

@@ -15,6 +15,7 @@
 struct sink {
     struct sink_config config;
     struct tails tails;
+    struct layouts layouts;
     struct pieces *pieces;
     size_t piece_size;
 
