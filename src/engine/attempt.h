@@ -11,6 +11,8 @@
 #include "engine/state.h"
 #include "engine/terms.h"
 
+#define PAUSE_MS 500
+
 /* The numbers are stored. */
 enum phase {
     PHASE_IDLE,     /* The last run is over. */
@@ -31,8 +33,8 @@ struct run {
     struct job job;
     struct state state;
     struct control *control;
+    struct kept_pipe pipe;
     struct metrics_server *metrics;
-    int stream_fd;
     bool is_stream;
     bool is_member;    /* See engine/membership.h. */
     bool member_waits; /* For a store that is away. */
@@ -44,6 +46,9 @@ struct run {
     bool has_baseline;
     struct progress baseline; /* What earlier processes had landed. */
     bool paused;
+    bool has_concluded;
+
+    uint64_t to_drop;         /* Records that could not be written, and are to be read again. */
     struct buf problems_told; /* const char * */
 };
 
@@ -65,6 +70,7 @@ struct attempt {
     struct pace pace;
     uint64_t paced_records; /* That have landed. */
     struct backlog backlog;
+    uint64_t dropped;
     struct commit commit;
 };
 
