@@ -1,7 +1,9 @@
 """tailrace check"""
 
+import json
 import os
 import shlex
+import socket
 from pathlib import Path
 
 import pytest
@@ -104,3 +106,32 @@ def test_it_warns_of_settings_that_an_interrupted_run_forbids(tailrace):
     run.finish(-9)
     assert tailrace.run("in.jsonl -o out/{id}.csv --fields b", command="check", status=2).says("--fields a")
     assert not list(Path("out").glob("*.csv"))
+
+
+def test_the_inferred_schema_can_be_pinned(tailrace):
+    write("in.jsonl", '{"n":1,"at":"2027-01-02T03:04:05Z","tags":["a"],"x y":{"f":0.5}}\n')
+    answer = ask(tailrace, "check", "in.jsonl -o a.parquet")
+    assert json.loads(answer["records"][0]["record"]) == json.loads(Path("in.jsonl").read_text())
+    assert ("n:int64" in answer["schema"], "list<text>" in answer["schema"]) == (True, True)
+    tailrace.run("in.jsonl -o a.parquet")
+    tailrace.run(f"in.jsonl -o b.parquet --schema {shlex.quote(answer['schema'])}")
+    assert Path("a.parquet").read_bytes() == Path("b.parquet").read_bytes()
+
+
+@pytest.mark.parametrize("form", ["", "--json"])
+def test_secrets_are_never_shown(tailrace, form):
+    """Its one address is a port of the test's own, and nothing listens there."""
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{ours.getsockname()[1]}"
+        result = tailrace.run(
+            f"kafka://{address}/t --group g --kafka-option sasl.password=SECRET1 -o s3://lake/{{partition}}-{{id}}.log "
+            f"--s3-endpoint http://{address} --s3-header x-amz-meta-key:SECRET2 --state state {form}",
+            command="check",
+            env={"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "SECRET3", "AWS_REGION": "us-east-1"},
+        )
+    assert (b"sasl.password=(hidden)" in result.stdout, "SECRET" in result.stdout.decode() + result.stderr) == (
+        True,
+        False,
+    )
+    assert os.listdir() == []

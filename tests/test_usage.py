@@ -94,6 +94,18 @@ def test_a_value_may_be_attached_to_its_flag(tailrace):
     assert tailrace.run("-o- --format=csv --set=k=v=w in.log").stdout == b"message,k\na,v=w\n"
 
 
+def test_short_flags_may_be_joined(tailrace):
+    write("in.log", "a\n")
+    assert tailrace.run("in.log -qvo out/{id}.log").says("published")
+
+
+@pytest.mark.parametrize("command", ["check", "status", "verify", "forget"])
+def test_each_command_has_help_of_its_own(tailrace, command):
+    text = tailrace.run("--help", command=command).stdout
+    assert f"tailrace {command} ".encode() in text
+    assert tailrace.run(command, command="help").stdout == text
+
+
 PIPELINE = """\
 # Paths are relative to the current folder.
 input: [events/]

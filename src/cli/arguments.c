@@ -80,16 +80,47 @@ static tailrace_status read_long_flag(struct arguments *a, const char *word)
     return status;
 }
 
+static bool is_long_name(const char *word)
+{
+    char *name = strndup(word, strcspn(word, "="));
+    tailrace_option option;
+    const bool is_long = name && (find_option(name, 0, &option) || strcmp(name, "config") == 0);
+
+    free(name);
+    return is_long;
+}
+
 static tailrace_status read_short_flag(struct arguments *a, const char *word)
 {
-    const char *attached = word[1] ? word + 1 : NULL;
     tailrace_option option;
 
-    if (word[0] == 'c' || word[0] == 'h')
-        return read_flag(a, word[0] == 'c' ? "config" : "help", attached);
-    if (find_option(NULL, word[0], &option))
-        return read_flag(a, option.name, attached);
+    /* Or -output would be -o with the value utput. */
+    if (is_long_name(word)) {
+        say("-%s has one dash; write --%s", word, word);
+        return TAILRACE_USAGE;
+    }
+    for (const char *letter = word; *letter == 'c' || *letter == 'h' || find_option(NULL, *letter, &option); letter++) {
+        const char *attached = letter[1] ? letter + 1 : NULL;
+
+        if (*letter == 'c' || *letter == 'h')
+            return read_flag(a, *letter == 'c' ? "config" : "help", attached);
+        if (option.argument || !attached)
+            return read_flag(a, option.name, attached);
+        if (read_flag(a, option.name, NULL) != TAILRACE_OK)
+            return TAILRACE_USAGE;
+    }
     say("unknown option -%s; see tailrace --help", word);
+    return TAILRACE_USAGE;
+}
+
+static tailrace_status refuse_bare_pipeline_file(tailrace_config *config)
+{
+    const char *input = tailrace_config_get(config, "output") ? NULL : tailrace_config_get(config, "input");
+    const char *extension = input ? strrchr(input, '.') : NULL;
+
+    if (!extension || (strcmp(extension, ".yaml") != 0 && strcmp(extension, ".yml") != 0))
+        return TAILRACE_OK;
+    say("%s is taken for an input, and there is no output; if it is a pipeline file, name it with -c", input);
     return TAILRACE_USAGE;
 }
 
@@ -115,9 +146,10 @@ static tailrace_status read_all(struct arguments a, bool *ret_wants_help)
             status = word[1] == '-' ? read_long_flag(&a, word + 2) : read_short_flag(&a, word + 1);
     }
     *ret_wants_help = a.wants_help;
-    if (status == TAILRACE_OK && a.pipeline_file && !a.wants_help)
-        status = checked(&a, tailrace_config_load(config, a.pipeline_file));
-    return status;
+    if (status != TAILRACE_OK || a.wants_help)
+        return status;
+    return a.pipeline_file ? checked(&a, tailrace_config_load(config, a.pipeline_file))
+                           : refuse_bare_pipeline_file(config);
 }
 
 tailrace_status read_arguments(char **words, tailrace_config *config, bool *ret_wants_help)

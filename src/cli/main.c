@@ -16,6 +16,16 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+static void refuse_command(const char *name)
+{
+    char names[128] = "";
+
+    for (const struct command *const *command = commands; *command; command++)
+        (void)snprintf(names + strlen(names), sizeof(names) - strlen(names), "%s%s", *names ? ", " : "",
+                       (*command)->name);
+    say("\"%s\" is not a command; begin with one of %s, as in: tailrace run [INPUT...] -o OUTPUT", name, names);
+}
+
 /* Past the first word, -h may be an option's value, which only the command can tell. */
 static bool asks_for_help(char **words)
 {
@@ -42,7 +52,7 @@ int main(int argc, char **argv)
         printf("tailrace %s\n", tailrace_version());
     } else {
         if (argc > 1)
-            say("unknown command \"%s\"; the usage is: tailrace run [INPUT...] -o OUTPUT; see tailrace --help", name);
+            refuse_command(name);
         else
             say("the usage is: tailrace run [INPUT...] -o OUTPUT; see tailrace --help");
         return TAILRACE_USAGE;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "engine/inspect/output_list.h"
+#include "record/table.h"
 
 #define RECORDS_TRIED 4096
 #define RECORDS_SHOWN 5
@@ -131,6 +132,8 @@ static int keep_result(struct trial_run *t, const struct bench *b, bool is_first
         buf_add(&t->first_key, partition_of(&batch->parcel, 0)->key);
         buf_add(&t->header, is_text ? without_line_end(batch->parcel.header) : SLICE(""));
         keep_columns(t, batch->plan);
+        if (batch->plan->table)
+            table_spell(batch->plan->table, &t->schema);
     }
     t->written += batch->parcel.count;
     t->rejected += batch->reject_count;
