@@ -13,6 +13,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+
 static int status_of(long result)
 {
     if (result >= 0)
@@ -37,9 +39,51 @@ void fs_close(int *fd)
     *fd = -1;
 }
 
+static int open_as(int dir_fd, const char *path, int flags, mode_t mode)
+{
+    return status_of(TEMP_FAILURE_RETRY(openat(dir_fd, path, flags | O_CLOEXEC | O_NOCTTY, mode)));
+}
+
 int fs_open(int dir_fd, const char *path, int flags)
 {
-    return status_of(TEMP_FAILURE_RETRY(openat(dir_fd, path, flags | O_CLOEXEC | O_NOCTTY, 0666)));
+    return open_as(dir_fd, path, flags, DEFFILEMODE);
+}
+
+int fs_create(int dir_fd, const char *name, int flags, mode_t mode)
+{
+    AUTO_CLOSE int fd = open_as(dir_fd, name, flags | O_CREAT, mode ? mode : DEFFILEMODE);
+    struct stat st;
+
+    if (fd >= 0 && mode &&
+        (fstat(fd, &st) < 0 || (st.st_size == 0 && (st.st_mode & ALLPERMS) != mode && fchmod(fd, mode) < 0)))
+        return status_of(-1);
+    return take_fd(&fd);
+}
+
+int fs_create_inside(int dir_fd, const char *name, int flags)
+{
+    struct stat st;
+
+    return fstat(dir_fd, &st) < 0 ? status_of(-1) : open_as(dir_fd, name, flags | O_CREAT, st.st_mode & DEFFILEMODE);
+}
+
+int fs_ensure_mode(int dir_fd, const char *name, mode_t mode)
+{
+    struct file_facts facts = {0};
+    const int r = fs_stat(dir_fd, name, AT_SYMLINK_NOFOLLOW, &facts);
+
+    if (r < 0 || (facts.mode & ALLPERMS) == mode)
+        return r;
+
+    AUTO_CLOSE int fd = fs_open(dir_fd, name, O_RDONLY | O_NOFOLLOW);
+    return fd < 0 ? fd : fchmod(fd, mode) < 0 ? status_of(-1) : fs_sync(fd);
+}
+
+int fs_set_modified(int fd, uint64_t ns)
+{
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {(time_t)(ns / 1000000000), (long)(ns % 1000000000)}};
+
+    return status_of(futimens(fd, times));
 }
 
 int fs_open_folder(int dir_fd, const char *path)
@@ -128,6 +172,13 @@ bool fs_is_readable(int fd)
     struct pollfd poller = {.fd = fd, .events = POLLIN};
 
     return poll(&poller, 1, 0) == 1;
+}
+
+bool fs_becomes_writable(int fd, int ms)
+{
+    struct pollfd poller = {.fd = fd, .events = POLLOUT};
+
+    return poll(&poller, 1, ms) == 1;
 }
 
 ssize_t fs_read(int fd, void *to, size_t len)
@@ -249,16 +300,43 @@ int fs_sync_everything(int fd)
     return status_of(syncfs(fd));
 }
 
-int fs_make_folder(int dir_fd, const char *name)
+/* The umask narrows a new folder, and a kill must not leave it so. */
+static int make_folder_as(int dir_fd, const char *name, mode_t mode)
 {
+    char draft[sizeof(".tailrace-folder-0123456789abcdef")];
+    struct file_facts facts = {0};
+    int r = fs_stat(dir_fd, name, AT_SYMLINK_NOFOLLOW, &facts);
+
+    if (r != -ENOENT)
+        return r;
+    (void)snprintf(draft, sizeof(draft), ".tailrace-folder-%016jx", hash_bytes(slice_of(name)));
+    if (mkdirat(dir_fd, draft, mode) < 0 && errno != EEXIST)
+        return status_of(-1);
+    r = fs_stat(dir_fd, draft, AT_SYMLINK_NOFOLLOW, &facts);
+    r = r < 0 ? r : fs_ensure_mode(dir_fd, draft, mode | (facts.mode & S_ISGID));
+    r = r < 0 ? r : status_of(renameat2(dir_fd, draft, dir_fd, name, RENAME_NOREPLACE));
+    if (r == -EINVAL || r == -ENOSYS)
+        r = fs_rename(dir_fd, draft, dir_fd, name);
+    if (r == 0)
+        return 1;
+
+    /* Someone else may have made it meanwhile, even from our draft. */
+    (void)fs_remove_folder(dir_fd, draft);
+    return r == -EEXIST || r == -ENOTEMPTY || r == -ENOENT ? 0 : r;
+}
+
+int fs_make_folder(int dir_fd, const char *name, mode_t mode)
+{
+    if (mode)
+        return make_folder_as(dir_fd, name, mode);
     if (mkdirat(dir_fd, name, 0777) == 0)
         return 1;
     return errno == EEXIST ? 0 : status_of(-1);
 }
 
-static int make_durable_folder(int dir_fd, const char *name)
+static int make_durable_folder(int dir_fd, const char *name, mode_t mode)
 {
-    const int made = fs_make_folder(dir_fd, name);
+    const int made = fs_make_folder(dir_fd, name, mode);
 
     if (made < 0)
         return made;
@@ -268,6 +346,11 @@ static int make_durable_folder(int dir_fd, const char *name)
 }
 
 int fs_make_path(int dir_fd, const char *path)
+{
+    return fs_make_path_as(dir_fd, path, 0);
+}
+
+int fs_make_path_as(int dir_fd, const char *path, mode_t mode)
 {
     AUTO_FREE char *copy = strdup(path);
     AUTO_CLOSE int fd = fs_open(dir_fd, path[0] == '/' ? "/" : ".", O_PATH | O_DIRECTORY);
@@ -280,12 +363,17 @@ int fs_make_path(int dir_fd, const char *path)
 
         fd = fs_open(parent, name, O_PATH | O_DIRECTORY);
         if (fd == -ENOENT) {
-            const int r = make_durable_folder(parent, name);
+            const int r = make_durable_folder(parent, name, mode);
 
             fd = r < 0 ? r : fs_open(parent, name, O_PATH | O_DIRECTORY);
         }
     }
     return fd < 0 ? fd : fs_open_folder(fd, ".");
+}
+
+int fs_make_link(const char *target, int dir_fd, const char *name)
+{
+    return status_of(symlinkat(target, dir_fd, name));
 }
 
 int fs_rename(int from_dir, const char *from, int to_dir, const char *to)

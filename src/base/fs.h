@@ -42,6 +42,13 @@ static inline bool same_file(const struct file_facts *a, const struct file_facts
 int fs_open(int dir_fd, const char *path, int flags);
 int fs_open_folder(int dir_fd, const char *path);
 int fs_duplicate(int fd);
+/* These two make the file if it is missing. The first gives an empty one that mode, unless it is 0. The second makes it
+ * no more open than its folder. */
+int fs_create(int dir_fd, const char *name, int flags, mode_t mode);
+int fs_create_inside(int dir_fd, const char *name, int flags);
+/* Durable when it returns. */
+int fs_ensure_mode(int dir_fd, const char *name, mode_t mode);
+int fs_set_modified(int fd, uint64_t ns);
 
 /* An empty path means dir_fd itself. `flags` may be AT_SYMLINK_NOFOLLOW. */
 int fs_stat(int dir_fd, const char *path, int flags, struct file_facts *ret);
@@ -55,6 +62,7 @@ size_t fs_descriptor_limit(void);
 
 /* Whether a read would return at once. */
 bool fs_is_readable(int fd);
+bool fs_becomes_writable(int fd, int ms);
 /* These return the count, which is 0 at the end. The second is short only at the end. */
 ssize_t fs_read(int fd, void *to, size_t len);
 ssize_t fs_read_at(int fd, void *to, size_t len, uint64_t offset);
@@ -76,10 +84,12 @@ void fs_start_write_back(int fd, uint64_t offset, uint64_t len);
 int fs_sync(int fd);
 int fs_sync_everything(int fd);
 
-/* Returns 1 if it made the folder, and 0 if the name was taken. */
-int fs_make_folder(int dir_fd, const char *name);
+/* Returns 1 if it made the folder, and 0 if the name was taken. Unless `mode` is 0, it never shows with another. */
+int fs_make_folder(int dir_fd, const char *name, mode_t mode);
 /* Makes each missing folder of the path durably, and returns a descriptor of the last. */
 int fs_make_path(int dir_fd, const char *path);
+int fs_make_path_as(int dir_fd, const char *path, mode_t mode);
+int fs_make_link(const char *target, int dir_fd, const char *name);
 int fs_rename(int from_dir, const char *from, int to_dir, const char *to);
 /* Returns -EEXIST if `to` is another file. Safe to call again after a crash, also where the file system needs a link
  * and an unlink for it. */

@@ -9,6 +9,8 @@
 #define EXTRA_LOOKS 16384
 /* This process's own files are not worth a look before they are this old. */
 #define YOUNG_MS 30000
+/* A commit waits for the patrol, and a remote store is slow to answer. */
+#define PATROL_MS 100
 
 static int load_counters(void *context, uint64_t id, struct unpacker *value, struct error *err)
 {
@@ -62,6 +64,7 @@ struct suspect {
 struct patrol {
     struct history *history;
     struct store *store;
+    bool is_remote;
     size_t looks_left;   /* At files that are there. */
     struct map suspects; /* Another file is at their path. That is damage for verify to find, unless it is ours too. */
     struct arena arena;
@@ -123,6 +126,7 @@ static int go_on(struct patrol *p, struct ledger *ledger, struct error *err)
 {
     struct history *h = p->history;
     const int64_t born_by = wall_ms() - YOUNG_MS;
+    const int64_t deadline = steady_ms() + PATROL_MS;
     AUTO_WINDOW w = {0};
 
     for (size_t left = p->looks_left + EXTRA_LOOKS; left >= WINDOW; left -= WINDOW) {
@@ -133,8 +137,10 @@ static int go_on(struct patrol *p, struct ledger *ledger, struct error *err)
 
             if (file->sequence >= h->first_of_process && file->time_ms > born_by)
                 return 1;
-            if (p->looks_left == 0 || look_at(p, file, err) < 0)
-                return p->looks_left == 0 ? 0 : error_code(err);
+            if (p->looks_left == 0 || (p->is_remote && steady_ms() > deadline))
+                return 0;
+            if (look_at(p, file, err) < 0)
+                return error_code(err);
             h->cursor = file->sequence + 1;
         }
         if (w.count < WINDOW)
@@ -143,9 +149,10 @@ static int go_on(struct patrol *p, struct ledger *ledger, struct error *err)
     return 0;
 }
 
-int history_patrol(struct history *h, struct ledger *ledger, struct store *store, struct error *err)
+int history_patrol(struct history *h, struct ledger *ledger, struct store *store, bool is_remote, struct error *err)
 {
-    struct patrol p = {.history = h, .store = store, .looks_left = h->entered * 2 + !h->has_patrolled};
+    struct patrol p = {
+        .history = h, .store = store, .is_remote = is_remote, .looks_left = h->entered * 2 + !h->has_patrolled};
 
     if (p.looks_left == 0 || h->forgotten.len > 0 || !store->ops->recognise)
         return 0;

@@ -25,4 +25,4 @@ void history_enter(struct history *h, struct published_file *file);
 /* Call it last, since it adds only to a transaction that has other changes. */
 void history_save(struct history *h, struct transaction *t);
 /* A file that cannot be examined stays. */
-int history_patrol(struct history *h, struct ledger *ledger, struct store *store, struct error *err);
+int history_patrol(struct history *h, struct ledger *ledger, struct store *store, bool is_remote, struct error *err);

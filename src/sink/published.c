@@ -15,6 +15,13 @@ void published_spell_id(const struct published_file *file, char ret[FILE_ID_TEXT
     (void)snprintf(ret, FILE_ID_TEXT_MAX, "%016jx", file->id);
 }
 
+void published_spell_checksum(const struct published_file *file, char ret[CHECKSUM_TEXT_MAX])
+{
+    *ret = '\0';
+    if (file->has_checksum)
+        checksum_spell(file->checksum, ret);
+}
+
 const char *roll_reason_name(enum roll_reason reason)
 {
     static const char *const names[] = {
@@ -55,8 +62,9 @@ void published_pack(const struct published_file *file, struct buf *out)
     pack_number(out, file->reason);
     pack_number(out, file->is_rejects);
     pack_number(out, file->is_shared);
-    pack_number(out, file->grew_in_place);
-    pack_bytes(out, (struct slice){(const char *)file->digest, file->has_digest ? DIGEST_SIZE : 0});
+    pack_number(out, file->has_checksum);
+    pack_number(out, file->has_checksum_file);
+    pack_bytes(out, (struct slice){(const char *)file->digest, file->has_digest ? SHA256_SIZE : 0});
     pack_bytes(out, file->progress);
 }
 
@@ -76,12 +84,13 @@ struct published_file published_unpack(struct unpacker *u, struct arena *texts)
     file.reason = (enum roll_reason)unpack_number(u);
     file.is_rejects = unpack_number(u) != 0;
     file.is_shared = unpack_number(u) != 0;
-    file.grew_in_place = unpack_number(u) != 0;
+    file.has_checksum = unpack_number(u) != 0;
+    file.has_checksum_file = unpack_number(u) != 0;
 
     const struct slice digest = unpack_bytes(u);
-    file.has_digest = digest.len == DIGEST_SIZE;
+    file.has_digest = digest.len == SHA256_SIZE;
     if (file.has_digest)
-        memcpy(file.digest, digest.ptr, DIGEST_SIZE);
+        memcpy(file.digest, digest.ptr, SHA256_SIZE);
     file.progress = arena_copy(texts, unpack_bytes(u));
     return file;
 }

@@ -7,11 +7,12 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/checksum.h"
+#include "base/sha256.h"
 #include "ledger/ledger.h"
 #include "sink/part.h"
 
 #define FILE_ID_TEXT_MAX 17
-#define DIGEST_SIZE 32
 
 struct published_file {
     uint64_t sequence; /* Rises in the order of publishing, with gaps. */
@@ -22,13 +23,14 @@ struct published_file {
     int64_t time_ms;   /* When it was sealed. In place, when it was last written. */
     enum roll_reason reason;
     bool is_rejects;
-    bool is_shared; /* Another program wrote some of it, so `checksum` is not of all, and it is never deleted. */
-    bool grew_in_place;
+    bool is_shared;    /* Another program wrote some of it, so it is never deleted. */
+    bool has_checksum; /* Only a shared file may lack one. */
+    bool has_checksum_file;
     bool has_digest; /* Only until its checksum file is written. */
-    unsigned char digest[DIGEST_SIZE];
+    unsigned char digest[SHA256_SIZE];
 
     enum entry_kind kind;  /* Under ENTRY_SEALED_PART it may not be visible yet, and its name may be another file's. */
-    struct slice progress; /* Of its delivery. See sink/after/delivery.c. */
+    struct slice progress; /* Of its delivery. See sink/after/shipment.h. */
 };
 
 /* The file lives until it returns. */
@@ -40,6 +42,8 @@ int published_visit(struct ledger *ledger, published_visitor *visit, void *conte
 /* `root` is "" or ends in a slash. */
 void published_add_path(const struct published_file *file, const char *root, struct buf *out);
 void published_spell_id(const struct published_file *file, char ret[FILE_ID_TEXT_MAX]);
+/* Empty if it has none. */
+void published_spell_checksum(const struct published_file *file, char ret[CHECKSUM_TEXT_MAX]);
 /* For qsort(), by sequence. */
 int published_compare(const void *a, const void *b);
 const char *roll_reason_name(enum roll_reason reason);

@@ -1,4 +1,5 @@
 /* The list of sealed parts, and their names. */
+#include "sink/after/rewrite.h"
 #include "sink/publisher_state.h"
 
 int name_taken(const char *root, const char *name, struct error *err)
@@ -10,17 +11,19 @@ int name_taken(const char *root, const char *name, struct error *err)
 
 int publisher_check_name(const struct publisher *p, const char *name, struct error *err)
 {
-    struct store *store = p->config.store;
+    struct store *store = p->store;
     const int r = p->config.if_exists == IF_EXISTS_FAIL ? store->ops->exists(store, name, err) : 0;
 
-    return r > 0 ? name_taken(p->config.root, name, err) : r;
+    return r > 0 ? name_taken(p->root, name, err) : r == STORE_AWAY ? 0 : r;
 }
 
 static int is_taken(void *context, const char *name, struct error *err)
 {
     const struct publisher *p = context;
+    const int taken = p->store->ops->exists(p->store, name, err);
 
-    return p->config.store->ops->exists(p->config.store, name, err);
+    /* So that a file keeps its number when it is moved or compressed. */
+    return taken == 0 && p->config.if_exists == IF_EXISTS_NUMBER ? after_is_taken(p->plan, name) : taken;
 }
 
 static int take_name(struct publisher *p, struct sealed_part *part, const struct buf *name, struct error *err)
@@ -37,7 +40,7 @@ static int find_name(struct publisher *p, struct sealed_part *part, enum numberi
 
     if (r == -EEXIST)
         return p->config.if_exists == IF_EXISTS_APPEND ? error_set(err, -EAGAIN, "%s has appeared", part->wanted)
-                                                       : name_taken(p->config.root, part->wanted, err);
+                                                       : name_taken(p->root, part->wanted, err);
     return r < 0 ? r : take_name(p, part, &name, err);
 }
 
@@ -81,7 +84,7 @@ static void record(struct publisher *p, struct sealed_part *part, struct transac
         transaction_remove(t, ENTRY_SEALED_PART, part->file.at.staged);
         return;
     }
-    published_put(&part->file, ENTRY_PUBLISHED_FILE, t);
+    published_put(&part->file, after_first_kind(p->plan, &part->file), t);
     p->history.entered++;
 }
 
@@ -105,11 +108,39 @@ int publisher_save(struct publisher *p, struct transaction *t, struct error *err
     return 0;
 }
 
+int publisher_record_now(struct publisher *p, struct error *err)
+{
+    CLEANUP(transaction_done) struct transaction t = {0};
+
+    if (p->listed.len == 0)
+        return 0;
+    if (publisher_save(p, &t, err) < 0 || ledger_commit(p->ledger, &t, err) < 0)
+        return error_code(err);
+    after_wake(p->after);
+    return 0;
+}
+
+/* Before it shows, since a consumer may then take it at once. */
+static int take_digest(struct publisher *p, struct sealed_part *part, struct error *err)
+{
+    AUTO_CLOSE int fd = stage_open(p->config.stage, part->file.at.staged, err);
+    const uint32_t written = part->file.checksum;
+
+    if (fd < 0 ||
+        rewrite_file(&(struct rewrite){.digests = true}, fd, stage_path(p->config.stage), &part->file, err) < 0)
+        return error_code(err);
+    return part->file.checksum == written ? 0 : stage_damaged(p->config.stage, part->file.at.staged, err);
+}
+
 int publisher_complete(struct publisher *p, struct sealed_part *part, struct transaction *t, struct error *err)
 {
-    if (!part->needs_name || part->is_shown)
+    const bool needs_digest =
+        p->plan->checksum_file && part->step == SEALED_WHOLE && !part->file.is_rejects && !part->file.has_digest;
+
+    if (part->is_shown || (!part->needs_name && !needs_digest))
         return 0;
-    if (find_name(p, part, NUMBER_IF_USED, err) < 0)
+    if ((needs_digest && take_digest(p, part, err) < 0) ||
+        (part->needs_name && find_name(p, part, NUMBER_IF_USED, err) < 0))
         return error_code(err);
     sealed_part_put(part, t);
     return 0;
@@ -122,7 +153,7 @@ int publisher_prepare(struct publisher *p, struct transaction *t, struct error *
     FOR_EACH_LISTED (part, p)
         r = r < 0 ? r : publisher_complete(p, part, t, err);
     if (r == 0)
-        r = history_patrol(&p->history, p->ledger, p->config.store, err);
+        r = history_patrol(&p->history, p->ledger, p->store, p->config.after.location->kind->is_remote, err);
     history_save(&p->history, t);
     return r == STORE_AWAY ? 0 : r;
 }
@@ -150,16 +181,20 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
     return p->listed.failed || p->texts.failed ? error_memory(err) : 0;
 }
 
-int publisher_open(const struct publisher_config *config, struct ledger *ledger, struct publisher **ret,
-                   struct error *err)
+int publisher_open(const struct publisher_config *config, struct publisher **ret, struct error *err)
 {
+    struct ledger *ledger = config->after.ledger;
     struct publisher *p = calloc(1, sizeof(*p));
 
     if (!p)
         return error_memory(err);
     p->config = *config;
     p->ledger = ledger;
-    if (ledger_load(ledger, ENTRY_SEALED_PART, load_part, p, err) < 0 ||
+    p->store = config->after.store;
+    p->plan = config->after.plan;
+    p->root = config->after.location->root;
+    p->after = after_new(&config->after);
+    if ((!p->after && error_memory(err) < 0) || ledger_load(ledger, ENTRY_SEALED_PART, load_part, p, err) < 0 ||
         free_names_load_claims(&p->names, ledger, err) < 0 || history_load(&p->history, ledger, err) < 0) {
         publisher_free(p);
         return error_code(err);
@@ -170,10 +205,26 @@ int publisher_open(const struct publisher_config *config, struct ledger *ledger,
     return 0;
 }
 
+int publisher_start(struct publisher *p, struct error *err)
+{
+    return after_start(p->after, p->config.if_exists != IF_EXISTS_NUMBER && p->config.reuses_names, err);
+}
+
+int publisher_finish(struct publisher *p, bool is_complete, struct error *err)
+{
+    if (!p)
+        return 0;
+    /* The next run would tell of the last files again. */
+    if (p->config.after.listener->deliver && publisher_record_now(p, err) < 0)
+        return error_code(err);
+    return after_finish(p->after, is_complete, err);
+}
+
 void publisher_free(struct publisher *p)
 {
     if (!p)
         return;
+    after_free(p->after);
     buf_done(&p->listed);
     arena_done(&p->texts);
     free_names_done(&p->names);

@@ -1,32 +1,32 @@
 /* Makes sealed parts visible, once a transaction has listed them.
  *
  *   publisher_open -> (publisher_save -> publisher_add* -> publisher_prepare -> [the commit] -> publisher_publish)*
- *   -> publisher_free
+ *   -> publisher_finish -> publisher_free
  *
  * A listed part whose staged file is gone has been published. Once that is durable, a later transaction takes its entry
  * off the list, and records the file (sink/published.h). Parts that an earlier process listed take the same way. */
 #pragma once
 
 #include "config/settings.h"
+#include "sink/after/after.h"
 #include "sink/sealed_part.h"
 #include "store/stage.h"
 
 struct publisher_config {
-    struct store *store;
     struct stage *stage;
-    const char *root;          /* For messages. */
-    const char *absolute_root; /* Or its URL. It ends in a slash. */
     enum if_exists if_exists;
-    bool names_recur; /* Two files of one run can have the same name. */
-    const struct reporter *reporter;
-    const struct file_listener *listener;
+    bool names_recur;          /* Two files of one run can have the same name. */
+    bool reuses_names;         /* A file can have the name of one of an earlier run. */
+    struct after_config after; /* With the store and the ledger. */
 };
 
 struct publisher;
 
-/* Borrows the ledger. */
-int publisher_open(const struct publisher_config *config, struct ledger *ledger, struct publisher **ret,
-                   struct error *err);
+int publisher_open(const struct publisher_config *config, struct publisher **ret, struct error *err);
+/* Call after the first commit. Takes up the work that is owed after publishing. */
+int publisher_start(struct publisher *p, struct error *err);
+/* Call after the last. Accepts NULL. See after_finish(). */
+int publisher_finish(struct publisher *p, bool is_complete, struct error *err);
 /* Accepts NULL. */
 void publisher_free(struct publisher *p);
 

@@ -7,11 +7,16 @@
 
 struct publisher {
     struct publisher_config config;
+    struct store *store;
     struct ledger *ledger;
+    const struct after_plan *plan;
+    const char *root; /* For messages. */
+    struct after *after;
     struct buf listed; /* struct sealed_part, by sequence. */
     struct arena texts;
     struct free_names names;
     struct history history;
+    bool has_linked;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `part` is declared here.
@@ -20,5 +25,7 @@ struct publisher {
          part && (char *)part < (p)->listed.ptr + (p)->listed.len; part++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Gives a part that needs it a name that is free, and lists it so. */
+/* Gives a part that needs it a name that is free and its digest, and lists it so. */
 int publisher_complete(struct publisher *p, struct sealed_part *part, struct transaction *t, struct error *err);
+/* Records what is published in a transaction of its own, for the work that is waiting. */
+int publisher_record_now(struct publisher *p, struct error *err);

@@ -26,7 +26,8 @@ int local_open_folder(const struct local_store *s, const char *name, enum walk w
     for (char *next = fd < 0 ? NULL : strtok_r(folders, "/", &rest); next && fd >= 0;
          next = strtok_r(NULL, "/", &rest)) {
         AUTO_CLOSE int parent = take_fd(&fd);
-        const int made = walk == WALK_MAKING ? fs_make_folder(parent, next) : walk == WALK_SYNCING;
+        const int made =
+            walk == WALK_MAKING ? fs_make_folder(parent, next, s->base.modes.folder) : walk == WALK_SYNCING;
 
         if (made > 0 && sync_set_add(unsynced, parent, err) < 0)
             return error_code(err);
@@ -65,53 +66,68 @@ static int recognise(struct store *store, const struct placed_file *file, struct
                                                                                                : FOUND_ANOTHER;
 }
 
-/* Like the way in, the way out follows no links. */
-static int remove_below(int parent, char *name)
+void local_store_drop_folders(const struct store *store, const char *name)
 {
-    char *slash = strchr(name, '/');
+    const struct local_store *s = (const struct local_store *)store;
+    AUTO_FREE char *path = strdup(name);
 
-    if (!slash) {
-        const int r = fs_remove(parent, name);
-
-        return r < 0 ? r : fs_sync(parent);
+    for (char *slash; path && (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        if (fs_remove_folder(s->root_fd, path) < 0)
+            break;
     }
-    *slash = '\0';
-
-    AUTO_CLOSE int folder = fs_open(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    const int r = folder < 0 ? folder : remove_below(folder, slash + 1);
-    if (r == 0)
-        (void)fs_remove_folder(parent, name);
-    return r;
 }
 
 static int remove_file(struct store *store, const struct placed_file *file, struct error *err)
 {
     const struct local_store *s = (struct local_store *)store;
     AUTO_CLOSE int base = fs_open_folder(s->root_fd, *file->folder ? file->folder : ".");
-    AUTO_FREE char *name = strdup(file->name);
-    const int r = base < 0 ? base : name ? remove_below(base, name) : -ENOMEM;
+    const struct local_store at = {.root_fd = base, .root_path = *file->folder ? file->folder : s->root_path};
+    AUTO_CLOSE int folder = base < 0 ? base : local_open_folder(&at, file->name, WALK_ONLY, NULL, err);
+    int r = folder < 0 ? folder : fs_remove(folder, last_component(file->name));
 
-    if (r == 0 || r == -ENOENT)
-        return 0;
-    return error_system(err, r, "cannot remove %s%s", *file->folder ? file->folder : s->root_path, file->name);
+    r = r < 0 ? r : fs_sync(folder);
+    if (r < 0 && r != -ENOENT)
+        return error_system(err, r, "cannot remove %s%s", at.root_path, file->name);
+    local_store_drop_folders(&at.base, file->name);
+    return 0;
+}
+
+static int rename_in(struct local_store *s, int from_folder, const char *from, const char *name, bool replace,
+                     struct error *err)
+{
+    int r = -ENOENT;
+
+    for (int attempt = 0; r == -ENOENT && attempt < ATTEMPTS; attempt++) {
+        AUTO_CLOSE int folder = local_open_folder(s, name, WALK_MAKING, &s->unsynced, err);
+
+        r = folder < 0 ? folder
+                       : (replace ? fs_rename : fs_rename_new)(from_folder, from, folder, last_component(name));
+        if (r < 0 && folder >= 0)
+            r = local_fail(s, r, name, err);
+    }
+    return r < 0 ? r : sync_set_add(&s->unsynced, from_folder, err);
 }
 
 static int publish(struct store *store, uint64_t staged, const char *name, bool replace, struct error *err)
 {
     struct local_store *s = (struct local_store *)store;
     char from[STAGED_NAME_MAX];
-    int r = -ENOENT;
 
     staged_name(staged, from);
-    for (int attempt = 0; r == -ENOENT && attempt < ATTEMPTS; attempt++) {
-        AUTO_CLOSE int folder = local_open_folder(s, name, WALK_MAKING, &s->unsynced, err);
 
-        r = folder < 0 ? folder
-                       : (replace ? fs_rename : fs_rename_new)(s->stage_fd, from, folder, last_component(name));
-        if (r < 0 && folder >= 0)
-            r = local_fail(s, r, name, err);
-    }
-    return r < 0 ? r : sync_set_add(&s->unsynced, s->stage_fd, err);
+    /* It may have been staged writable, or by a run with other settings. */
+    const int r = store->modes.file ? fs_ensure_mode(s->stage_fd, from, store->modes.file) : 0;
+    return r < 0 ? local_fail(s, r, name, err) : rename_in(s, s->stage_fd, from, name, replace, err);
+}
+
+int local_store_take(struct store *store, const struct store *from, const char *from_name, const char *name,
+                     bool replace, struct error *err)
+{
+    AUTO_CLOSE int folder = local_open_folder((const struct local_store *)from, from_name, WALK_ONLY, NULL, err);
+
+    return folder < 0 ? folder
+                      : rename_in((struct local_store *)store, folder, last_component(from_name), name, replace, err);
 }
 
 static int adopt(struct store *store, const char *name, struct error *err)

@@ -4,6 +4,7 @@
 
 #include "base/checksum.h"
 #include "base/hash.h"
+#include "base/modes.h"
 
 #define OPEN_FILES_MAX 128
 /* A proof is the hash of at most this many bytes, with their count in its low byte. */
@@ -22,6 +23,7 @@ struct open_file {
 struct stage {
     int folder_fd;
     const char *folder_path;
+    mode_t file_mode;
     bool folder_changed;
     struct sync_set unsynced;
     struct buf recovered; /* uint64_t */
@@ -41,7 +43,7 @@ const char *stage_path(const struct stage *stage)
     return stage->folder_path;
 }
 
-struct stage *stage_new(int folder_fd, const char *folder_path)
+struct stage *stage_new(int folder_fd, const char *folder_path, mode_t file_mode)
 {
     struct stage *stage = calloc(1, sizeof(*stage));
     const size_t share = fs_descriptor_limit() / 4;
@@ -50,6 +52,7 @@ struct stage *stage_new(int folder_fd, const char *folder_path)
         return NULL;
     stage->folder_fd = folder_fd;
     stage->folder_path = folder_path;
+    stage->file_mode = mode_while_written(file_mode);
     stage->open_count = MAX(MIN(share, OPEN_FILES_MAX), 1);
     for (size_t i = 0; i < stage->open_count; i++)
         stage->open[i].fd = -1;
@@ -80,7 +83,12 @@ static int fail(const struct stage *stage, uint64_t number, int code, const char
     return error_system(err, code, "cannot %s %s/%s", doing, stage->folder_path, name);
 }
 
-static int open_file(struct stage *stage, uint64_t number, int flags, struct open_file **ret)
+int stage_damaged(const struct stage *stage, uint64_t number, struct error *err)
+{
+    return fail(stage, number, -EBADMSG, "read", err);
+}
+
+static int open_file(struct stage *stage, uint64_t number, bool creates, struct open_file **ret)
 {
     struct open_file *file = &stage->open[number % stage->open_count];
     char name[STAGED_NAME_MAX];
@@ -90,8 +98,10 @@ static int open_file(struct stage *stage, uint64_t number, int flags, struct ope
         return 0;
     fs_close(&file->fd);
     staged_name(number, name);
-    *file = (struct open_file){number, fs_open(stage->folder_fd, name, O_RDWR | O_NOFOLLOW | flags), false};
-    stage->folder_changed |= flags != 0;
+    *file = (struct open_file){.number = number};
+    file->fd = creates ? fs_create(stage->folder_fd, name, O_RDWR | O_EXCL, stage->file_mode)
+                       : fs_open(stage->folder_fd, name, O_RDWR | O_NOFOLLOW);
+    stage->folder_changed |= creates;
     return MIN(file->fd, 0);
 }
 
@@ -111,6 +121,16 @@ static int examine(const struct stage *stage, uint64_t number, struct file_facts
     return fs_stat(stage->folder_fd, name, AT_SYMLINK_NOFOLLOW, ret);
 }
 
+int stage_open(const struct stage *stage, uint64_t number, struct error *err)
+{
+    char name[STAGED_NAME_MAX];
+
+    staged_name(number, name);
+
+    const int fd = fs_open(stage->folder_fd, name, O_RDONLY | O_NOFOLLOW);
+    return fd < 0 ? fail(stage, number, fd, "read", err) : fd;
+}
+
 uint64_t stage_proof(struct slice written)
 {
     const size_t len = MIN(written.len, PROVED_MAX);
@@ -121,16 +141,17 @@ uint64_t stage_proof(struct slice written)
 static int check_bytes(struct stage *stage, uint64_t number, const struct staged_bytes *bytes, struct error *err)
 {
     const size_t len = MIN(bytes->proof & 0xff, bytes->length);
-    char name[STAGED_NAME_MAX];
     char end[PROVED_MAX];
     uint32_t checksum = bytes->checksum;
 
     if (len == 0)
         return 0;
-    staged_name(number, name);
 
-    AUTO_CLOSE int fd = fs_open(stage->folder_fd, name, O_RDONLY | O_NOFOLLOW);
-    const ssize_t count = fd < 0 ? fd : fs_read_at(fd, end, len, bytes->length - len);
+    AUTO_CLOSE int fd = stage_open(stage, number, err);
+    if (fd < 0)
+        return fd;
+
+    const ssize_t count = fs_read_at(fd, end, len, bytes->length - len);
     int r = (int)MIN(count, 0);
     if (r == 0 && stage->checked + bytes->length <= CHECKED_MAX) {
         stage->checked += bytes->length;
@@ -150,7 +171,7 @@ int stage_recover(struct stage *stage, uint64_t number, const struct staged_byte
     /* Truncating would pad a short file with zeros and hide the loss. */
     if (r == 0 && found.size < bytes->length)
         r = -EBADMSG;
-    if (r == 0 && found.size > bytes->length && (r = open_file(stage, number, 0, &file)) == 0)
+    if (r == 0 && found.size > bytes->length && (r = open_file(stage, number, false, &file)) == 0)
         r = fs_truncate(file->fd, bytes->length);
     if (r < 0)
         return fail(stage, number, r, "recover", err);
@@ -183,7 +204,7 @@ int stage_sweep(struct stage *stage, struct error *err)
 {
     const size_t count = BUF_COUNT(&stage->recovered, uint64_t);
     AUTO_BUF names = {0};
-    int r = fs_list(stage->folder_fd, &names);
+    const int r = fs_list(stage->folder_fd, &names);
 
     if (stage->recovered.failed)
         return error_memory(err);
@@ -196,11 +217,11 @@ int stage_sweep(struct stage *stage, struct error *err)
             continue;
 
         const uint64_t number = strtoull(name + 1, NULL, 10);
-        if (count > 0 && bsearch(&number, stage->recovered.ptr, count, sizeof(number), compare_numbers))
+        if (number >= STAGE_FIRST_SIDE_NUMBER ||
+            (count > 0 && bsearch(&number, stage->recovered.ptr, count, sizeof(number), compare_numbers)))
             continue;
-        r = fs_remove(stage->folder_fd, name);
-        if (r < 0)
-            return fail(stage, number, r, "remove", err);
+        if (stage_remove(stage, number, err) < 0)
+            return error_code(err);
     }
     buf_done(&stage->recovered);
     return 0;
@@ -220,7 +241,7 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
     const uint64_t first_step = offset / WRITE_BACK_STEP;
     const uint64_t last_step = (offset + bytes.len) / WRITE_BACK_STEP;
     struct open_file *file = NULL;
-    int r = open_file(stage, number, offset == 0 ? O_CREAT | O_EXCL : 0, &file);
+    int r = open_file(stage, number, offset == 0, &file);
 
     if (r == 0 && offset > 0)
         r = check_end(file->fd, offset);
@@ -239,7 +260,7 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
 int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err)
 {
     struct open_file *file = NULL;
-    const int r = open_file(stage, number, 0, &file);
+    const int r = open_file(stage, number, false, &file);
     const ssize_t count = r < 0 ? r : fs_read_at(file->fd, to, len, offset);
 
     return count == (ssize_t)len ? 0 : fail(stage, number, count < 0 ? (int)count : -EBADMSG, "read", err);
@@ -255,6 +276,34 @@ int stage_seal(struct stage *stage, uint64_t number, uint64_t length, uint64_t *
     const int r = examine(stage, number, &found);
     *ret_stamp = found.modified_ns;
     return r < 0 || found.size != length ? fail(stage, number, r < 0 ? r : -EBADMSG, "examine", err) : 0;
+}
+
+int stage_date(struct stage *stage, uint64_t number, uint64_t stamp, struct error *err)
+{
+    struct open_file *file = NULL;
+    int r = open_file(stage, number, false, &file);
+
+    r = r < 0 ? r : fs_set_modified(file->fd, stamp);
+    return r < 0 ? fail(stage, number, r, "set the time of", err) : 0;
+}
+
+int stage_has(const struct stage *stage, uint64_t number, struct error *err)
+{
+    struct file_facts found;
+    const int r = examine(stage, number, &found);
+
+    return r == 0 || r == -ENOENT ? r == 0 : fail(stage, number, r, "examine", err);
+}
+
+int stage_remove(struct stage *stage, uint64_t number, struct error *err)
+{
+    char name[STAGED_NAME_MAX];
+
+    close_file(stage, number);
+    staged_name(number, name);
+
+    const int r = fs_remove(stage->folder_fd, name);
+    return r < 0 ? fail(stage, number, r, "remove", err) : 0;
 }
 
 void stage_retire(struct stage *stage, uint64_t number)
@@ -282,4 +331,13 @@ int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *
     buf_add(retired, buf_slice(&stage->retired));
     stage->retired.len = 0;
     return r;
+}
+
+int stage_sync(struct stage *stage, struct error *err)
+{
+    CLEANUP(sync_set_done) struct sync_set unsynced;
+    AUTO_BUF retired = {0};
+
+    sync_set_init(&unsynced, stage->folder_fd);
+    return stage_hand_over(stage, &unsynced, &retired, err) < 0 ? error_code(err) : sync_set_flush(&unsynced, err);
 }

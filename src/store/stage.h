@@ -8,11 +8,13 @@
 #include "base/sync_set.h"
 
 #define STAGED_NAME_MAX 24
+/* Files with numbers from here on belong to the work after publishing, and are not swept. */
+#define STAGE_FIRST_SIDE_NUMBER ((uint64_t)1 << 62)
 
 struct stage;
 
-/* Borrows the descriptor and the path. Returns NULL when memory has run out. */
-struct stage *stage_new(int folder_fd, const char *folder_path);
+/* Borrows the descriptor and the path. Returns NULL when memory has run out. For the mode, see base/modes.h. */
+struct stage *stage_new(int folder_fd, const char *folder_path, mode_t file_mode);
 /* Accepts NULL. Never deletes a file. */
 void stage_free(struct stage *stage);
 
@@ -40,6 +42,14 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
 int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err);
 /* Closes the file, and checks that nobody has removed or changed it. For the stamp, see struct placed_file. */
 int stage_seal(struct stage *stage, uint64_t number, uint64_t length, uint64_t *ret_stamp, struct error *err);
+/* Sets the modification time of a file that is not yet sealed. */
+int stage_date(struct stage *stage, uint64_t number, uint64_t stamp, struct error *err);
+/* Returns 1 if there is such a file, and otherwise 0. */
+int stage_has(const struct stage *stage, uint64_t number, struct error *err);
+/* Returns a descriptor to read a sealed file by. Any thread may call it. */
+int stage_open(const struct stage *stage, uint64_t number, struct error *err);
+/* Deletes a file that no commit names, if it is there. */
+int stage_remove(struct stage *stage, uint64_t number, struct error *err);
 /* Has the file deleted after the next commit. */
 void stage_retire(struct stage *stage, uint64_t number);
 
@@ -47,6 +57,10 @@ void stage_retire(struct stage *stage, uint64_t number);
 struct sync_set *stage_unsynced(struct stage *stage);
 /* Moves to a commit what it must sync before, and the terminated names that it must delete after. */
 int stage_hand_over(struct stage *stage, struct sync_set *unsynced, struct buf *retired, struct error *err);
+/* For a stage that has no commit to hand over to. */
+int stage_sync(struct stage *stage, struct error *err);
 
+/* Says that the file does not hold what was written to it. */
+int stage_damaged(const struct stage *stage, uint64_t number, struct error *err);
 const char *stage_path(const struct stage *stage);
 void staged_name(uint64_t number, char ret[STAGED_NAME_MAX]);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/modes.h"
 #include "base/pack.h"
 #include "base/sync_set.h"
 
@@ -65,6 +66,7 @@ static inline bool target_is_intact(const struct target *ours, const struct targ
 
 struct store {
     const struct store_ops *ops;
+    struct modes modes; /* Whoever opens a local store may set them. */
 };
 
 struct store_ops {
@@ -104,3 +106,8 @@ struct store_ops {
 
 /* Borrows all three. `root_path` is "" or ends in a slash. */
 int local_store_open(int root_fd, const char *root_path, int stage_fd, struct store **ret, struct error *err);
+/* Like publish(), for a file that another local store shows. Returns -EXDEV if a rename cannot reach. */
+int local_store_take(struct store *store, const struct store *from, const char *from_name, const char *name,
+                     bool replace, struct error *err);
+/* Removes the folders of the name that are empty. Any thread may call it. */
+void local_store_drop_folders(const struct store *store, const char *name);

@@ -3,7 +3,7 @@
  * Each call is described as "KIND PATH", such as "fsync /out/day=1/". The path is absolute, and that of an open folder
  * ends in a slash. A rename or link has both paths. The kinds are create, write, splice, truncate, allocate, chmod,
  * utime, fsync, fdatasync, syncfs, rename, link, unlink, mkdir, rmdir and read. An open is a create only if it makes or
- * empties a file, and a sendfile is a write. A PATTERN is an extended glob for a description.
+ * empties a file, as is a symlink, and a sendfile is a write. A PATTERN is an extended glob for a description.
  *
  *   FAULTS_CALLS=PATTERN       The calls that count. By default all but reads.
  *   FAULTS_LOG=FILE            Appends the description of each.

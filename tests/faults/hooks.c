@@ -207,6 +207,11 @@ HOOK(int, linkat, int from_folder, const char *from, int to_folder, const char *
           .target = {to_folder, to});
 }
 
+HOOK(int, symlinkat, const char *target, int folder, const char *name)
+{
+    JUDGE(REAL(symlinkat)(target, folder, name), CALL_CREATE, .place = {folder, name});
+}
+
 HOOK(int, unlink, const char *name)
 {
     JUDGE(REAL(unlink)(name), CALL_UNLINK, .place = {AT_FDCWD, name});
