@@ -3,6 +3,7 @@
  *   attempt_open -> flow_run -> attempt_finish -> attempt_close */
 #pragma once
 
+#include "engine/backlog.h"
 #include "engine/commit.h"
 #include "engine/pace.h"
 #include "engine/shapes.h"
@@ -31,6 +32,9 @@ struct run {
     struct control *control;
     int stream_fd;
     bool is_stream;
+    bool is_member;    /* See engine/membership.h. */
+    bool member_waits; /* For a store that is away. */
+    char member_tag[2 * JOB_TAG_LEN];
     bool start_over;
     bool has_converted; /* The output's name is taken by our own file. */
     bool remove_state;
@@ -57,6 +61,7 @@ struct attempt {
     struct progress progress;
     struct pace pace;
     uint64_t paced_records; /* That have landed. */
+    struct backlog backlog;
     struct commit commit;
 };
 

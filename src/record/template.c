@@ -21,7 +21,11 @@ static const char *const names[] = {
     [PLACE_SOURCE] = "source",
     [PLACE_SOURCE_NAME] = "source.name",
     [PLACE_SOURCE_STEM] = "source.stem",
+    [PLACE_SOURCE_BASE] = "source.base",
+    [PLACE_SOURCE_MODIFIED] = "source.modified",
     [PLACE_WORKER] = "worker",
+    [PLACE_TOPIC] = "topic",
+    [PLACE_PARTITION] = "partition",
     [PLACE_LINE] = "line",
     [PLACE_OFFSET] = "offset",
 };
@@ -50,6 +54,10 @@ static int parse_field(struct segment *segment, struct slice whole, struct error
         segment->kind = segment->format ? PLACE_FIELD_PATH : PLACE_FIELD;
         return 0;
     }
+    if (strcmp(segment->format, "folders") == 0) {
+        segment->kind = PLACE_FIELD_FOLDERS;
+        return 0;
+    }
     segment->kind = PLACE_FIELD_TIME;
     return check_time_format(segment, whole, err);
 }
@@ -70,7 +78,7 @@ static int parse_named(struct segment *segment, struct slice whole, struct error
         return check_time_format(segment, whole, err);
     if (!segment->format)
         return 0;
-    if (!(USES(segment->kind) & USES_NUMBERS))
+    if (!(USES(segment->kind) & (USES_NUMBERS | USES(PLACE_PARTITION))))
         return error_usage(err, "{%s} takes nothing after a colon", segment->text.ptr);
 
     char *end = NULL;
@@ -83,7 +91,8 @@ static int parse_named(struct segment *segment, struct slice whole, struct error
 
 static int parse_placeholder(struct slice whole, struct arena *arena, struct segment *ret, struct error *err)
 {
-    const char *colon = memchr(whole.ptr, ':', whole.len);
+    /* Only a time's format has colons of its own. Any others are in the field's name. */
+    const char *colon = (memchr(whole.ptr, '%', whole.len) ? memchr : memrchr)(whole.ptr, ':', whole.len);
 
     *ret = (struct segment){.text = arena_copy(arena, colon ? slice_between(whole.ptr, colon) : whole)};
     if (colon)
@@ -185,7 +194,9 @@ void template_pattern(const struct template *t, struct buf *out)
         } else if (USES(s->kind) & (USES_CLOCK | USES(PLACE_FIELD_TIME))) {
             add_time_pattern(s->format, out);
         } else {
-            buf_add_text(out, s->kind == PLACE_SOURCE || s->kind == PLACE_FIELD_PATH ? "*" : "+([!/])");
+            buf_add_text(out, s->kind == PLACE_SOURCE || s->kind == PLACE_FIELD_PATH || s->kind == PLACE_FIELD_FOLDERS
+                                  ? "*"
+                                  : "+([!/])");
         }
     }
 }
