@@ -8,6 +8,7 @@ from bench.case import Case
 from bench.cases import CASES
 from bench.flat import FLAT
 from bench.formats import CODECS, FORMATS
+from bench.many_files import MANY_FILES
 from bench.measure import measure
 from bench.report import report
 from bench.shapes import SHAPES
@@ -16,6 +17,7 @@ from bench.verdict import faults
 
 DEFAULT = CASES + FORMATS  # The codecs take minutes by themselves.
 GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
+GROUPS["files"] = MANY_FILES
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
 
 

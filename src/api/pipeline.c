@@ -19,10 +19,9 @@ static void deliver_notice(void *context, const char *notice)
 static void deliver_file(void *context, const struct published_file *file, const char *path)
 {
     tailrace_pipeline *pipeline = context;
-    char checksum[CHECKSUM_TEXT_MAX] = "";
+    char checksum[CHECKSUM_TEXT_MAX];
 
-    if (!file->is_shared)
-        checksum_spell(file->checksum, checksum);
+    published_spell_checksum(file, checksum);
     pthread_mutex_lock(&pipeline->notice_lock);
     pipeline->file_handler(pipeline->file_context, &(tailrace_file){path, checksum, file->records, file->at.size});
     pthread_mutex_unlock(&pipeline->notice_lock);

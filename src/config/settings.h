@@ -167,6 +167,17 @@ struct settings {
     uint64_t s3_instance_credentials;
     struct text_list s3_header;
     uint64_t s3_stage_size;
+    const char *move_to;
+    const char *compress_closed;
+    uint64_t checksum_file;
+    const char *link;
+    const char *announce;
+    const char *exec;
+    uint64_t success_file;
+    uint64_t keep_for;
+    uint64_t keep_size;
+    const char *file_mode;
+    const char *dir_mode;
     const char *delay;
     const char *input_delay;
     uint64_t punctuation;

@@ -110,23 +110,30 @@ static int open_sink(struct attempt *a, struct error *err)
     const struct state *state = &a->run->state;
 
     if (a->ledger) {
-        a->stage = stage_new(state->stage.fd, state->stage.path.ptr);
+        a->stage = stage_new(state->stage.fd, state->stage.path.ptr, job->after.modes.file);
         if (!a->stage)
             return error_memory(err);
         if (!a->store && backlog_open_store(a, err) < 0)
             return error_code(err);
 
         const struct publisher_config config = {
-            .store = a->store,
             .stage = a->stage,
-            .root = job->root,
-            .absolute_root = job->absolute_root,
             .if_exists = job->if_exists,
             .names_recur = job->names_recur,
-            .reporter = &a->control->reporter,
-            .listener = &a->control->listener,
+            .reuses_names = job->names_recur || job->name.uses == 0,
+            .after = {.plan = &job->after,
+                      .ledger = a->ledger,
+                      .location = &job->location,
+                      .store = a->store,
+                      .root_fd = state->root_fd,
+                      .stage_fd = state->stage.fd,
+                      .stage_path = state->stage.path.ptr,
+                      .reporter = &a->control->reporter,
+                      .listener = &a->control->listener,
+                      .stop = &a->control->stop},
         };
-        if (publisher_open(&config, a->ledger, &a->publisher, err) < 0)
+        a->store->modes = job->after.modes;
+        if (publisher_open(&config, &a->publisher, err) < 0)
             return error_code(err);
     }
 
@@ -139,6 +146,8 @@ static int open_sink(struct attempt *a, struct error *err)
         .level = job->level,
         .in_place = job->in_place,
         .appends = job->if_exists == IF_EXISTS_APPEND,
+        .closes_by_clock = after_has_chores(&job->after),
+        .closes_at_end = after_relocates(&job->after) && !(job->name.uses & USES_CLOCK),
         .ends_in_newline =
             !job->format->is_binary && !job->settings->line_end && (!job->encoding || job->encoding->keeps_ascii),
         .store = a->store,

@@ -177,8 +177,9 @@ int job_open(struct job *job, const struct settings *settings, const struct repo
     *job = (struct job){.settings = settings, .source = {.settings = settings, .reporter = reporter, .intake = intake}};
     job->format_options.settings = settings;
     job->source.format_options = job->selection.format_options = &job->format_options;
-    if (job_open_output(job, err) < 0 || job_open_groups(job, err) < 0 || settle_resources(job, err) < 0 ||
-        settle_selection(job, err) < 0 || job_open_formats(job, err) < 0 || job_open_input(job, err) < 0)
+    if (job_open_output(job, err) < 0 || job_open_groups(job, err) < 0 || job_open_after(job, err) < 0 ||
+        settle_resources(job, err) < 0 || settle_selection(job, err) < 0 || job_open_formats(job, err) < 0 ||
+        job_open_input(job, err) < 0)
         return error_code(err);
     return job->arena.failed ? error_memory(err) : 0;
 }

@@ -35,6 +35,7 @@ struct job {
     bool has_file_per_input;
     struct rolling rolling;
     struct rolling rejects_rolling;
+    struct after_plan after;
 
     struct format_options format_options;
     struct selection selection;
@@ -88,4 +89,5 @@ int job_check_format_options(const struct job *job, const struct format *format,
 int job_open_input(struct job *job, struct error *err);
 int job_open_output(struct job *job, struct error *err);
 int job_open_groups(struct job *job, struct error *err);
+int job_open_after(struct job *job, struct error *err);
 void job_settle_rolling(struct job *job, bool endless);

@@ -100,7 +100,7 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
             buf_printf(&known, "%s|", codec_at(i)->name);
         return error_usage(err, "--compress needs one of %snone, not \"%s\"", buf_text(&known), s->compress);
     }
-    if (s->level && !job->codec)
+    if (s->level && !job->codec && !s->compress_closed)
         return error_usage(err, "--level is for compressed output; end the name in .gz or .zst, or add --compress");
     if (job->codec && (int)s->level > job->codec->level_max)
         return error_usage(err, "--level for %s goes from 1 to %d", job->codec->name, job->codec->level_max);
@@ -208,6 +208,9 @@ void job_settle_rolling(struct job *job, bool endless)
         job->rolling.size = ROLL_SIZE_DEFAULT;
     if (rolls_unasked && endless && !SETTING_GIVEN(s, roll_time))
         job->rolling.time_ms = ROLL_TIME_DEFAULT_MS;
+    /* A file that grows under a name from its fields would otherwise never close, and so never be deleted. */
+    if (job->in_place && job->can_roll && !SETTING_GIVEN(s, roll_idle))
+        job->rolling.idle_ms = s->keep_for;
 
     /* A conversion of files may start over, so nothing of it shows before its end. */
     if (!job->to_stdout && (endless || !job->is_conversion))

@@ -33,12 +33,27 @@ void control_wait(const struct control *control, int fd, int64_t until)
         (void)eventfd_read(control->wake_fd, &wakes);
 }
 
+/* What a stop leaves owed is no failure, unless the state would go with the run. */
+static int finish_owed(struct attempt *a, bool is_complete, struct error *err)
+{
+    const int r = publisher_finish(a->publisher, is_complete, err);
+
+    if (r != -ECANCELED)
+        return r;
+    report(&a->control->reporter, "%s", err->message);
+    return is_complete || a->job->is_conversion ? OUTCOME_INTERRUPTED : 0;
+}
+
 static int conclude(struct attempt *a, struct error *err)
 {
     const uint64_t failed = a->source->winding_down ? 0 : a->source->failed_inputs;
 
     if (attempt_finish(a, err) < 0)
         return error_code(err);
+
+    const int owed = finish_owed(a, !a->source->winding_down && a->source->failed_inputs == 0, err);
+    if (owed != 0)
+        return owed;
     a->run->remove_state = a->run->has_converted = a->job->is_conversion;
     if (a->source->failed_inputs > 0 && a->job->is_conversion)
         return error_set(err, -EIO,
@@ -56,8 +71,14 @@ static int carry_on(struct attempt *a, struct error *err)
 {
     struct run *run = a->run;
 
+    if (a->publisher && publisher_start(a->publisher, err) < 0)
+        return error_code(err);
     /* A pipe's file was complete, so whatever the pipe brings now is for another. */
     if (a->job->is_conversion && run->is_stream && a->progress.phase == PHASE_FINISHED) {
+        const int owed = finish_owed(a, true, err);
+
+        if (owed != 0)
+            return owed;
         run->remove_state = run->has_converted = true;
         return AGAIN;
     }
@@ -79,8 +100,10 @@ static int carry_on(struct attempt *a, struct error *err)
         return conclude(a, err);
     if (end == FLOW_TORN)
         return OUTCOME_INTERRUPTED;
-    return (a->job->to_stdout ? attempt_finish(a, err) : commit_now(&a->commit, 0, err)) < 0 ? error_code(err)
-                                                                                             : OUTCOME_INTERRUPTED;
+    if ((a->job->to_stdout ? attempt_finish(a, err) : commit_now(&a->commit, 0, err)) < 0 ||
+        finish_owed(a, false, err) < 0)
+        return error_code(err);
+    return OUTCOME_INTERRUPTED;
 }
 
 static int try_once(struct run *run, struct error *err)

@@ -23,8 +23,8 @@ void state_init(struct state *state, const struct job *job)
     *state = (struct state){
         .job = job,
         .root_fd = -1,
-        .stage = {.parent_fd = -1, .fd = -1, .lock_fd = -1, .tag = job->tag},
-        .apart = {.parent_fd = -1, .fd = -1, .lock_fd = -1, .tag = job->ledger_tag},
+        .stage = {.parent_fd = -1, .fd = -1, .lock_fd = -1, .tag = job->tag, .modes = job->after.modes},
+        .apart = {.parent_fd = -1, .fd = -1, .lock_fd = -1, .tag = job->ledger_tag, .modes = job->after.modes},
     };
 }
 
@@ -68,9 +68,9 @@ static int try_lock(struct locked_folder *f, int base_fd, const char *parent)
     struct file_facts named;
 
     folder_close(f);
-    f->parent_fd = fs_make_path(base_fd, parent);
-    f->fd = f->parent_fd < 0 ? f->parent_fd : fs_make_path(f->parent_fd, f->tag);
-    f->lock_fd = f->fd < 0 ? f->fd : fs_open(f->fd, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW);
+    f->parent_fd = fs_make_path_as(base_fd, parent, f->modes.folder);
+    f->fd = f->parent_fd < 0 ? f->parent_fd : fs_make_path_as(f->parent_fd, f->tag, mode_of_state(&f->modes));
+    f->lock_fd = f->fd < 0 ? f->fd : fs_create_inside(f->fd, LOCK_NAME, O_RDWR | O_NOFOLLOW);
 
     int r = f->lock_fd < 0 ? f->lock_fd : fs_lock(f->lock_fd);
     if (r == 0 && (r = fs_stat(f->fd, "", 0, &locked)) == 0 && (r = fs_stat(f->parent_fd, f->tag, 0, &named)) == 0)
@@ -106,7 +106,7 @@ int state_lock(struct state *state, struct error *err)
     const char *root = job->location.local_root;
 
     if (state->root_fd < 0)
-        state->root_fd = fs_make_path(AT_FDCWD, root);
+        state->root_fd = fs_make_path_as(AT_FDCWD, root, job->after.modes.folder);
     if (state->root_fd < 0)
         return error_system(err, state->root_fd, "cannot use the folder %s", *root ? root : ".");
 
@@ -153,7 +153,7 @@ int state_witness(struct state *state, uint64_t commit, struct error *err)
     if (state->witnessed > 0) {
         r = fs_rename(state->stage.fd, from, state->stage.fd, to);
     } else {
-        AUTO_CLOSE int fd = fs_open(state->stage.fd, to, O_WRONLY | O_CREAT | O_NOFOLLOW);
+        AUTO_CLOSE int fd = fs_create_inside(state->stage.fd, to, O_WRONLY | O_NOFOLLOW);
 
         r = MIN(fd, 0);
     }

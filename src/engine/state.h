@@ -14,6 +14,7 @@ struct locked_folder {
     int fd;
     int lock_fd;
     const char *tag;
+    struct modes modes;
     struct buf path;
 };
 

@@ -196,7 +196,7 @@ static int connect_to(struct sqlite_ledger *l, const char *folder_path, const ch
 static int create(struct sqlite_ledger *l, int folder_fd, const char *folder_path, struct error *err)
 {
     AUTO_BUF sql = {0};
-    AUTO_CLOSE int fd = fs_open(folder_fd, UNFINISHED_NAME, O_WRONLY | O_CREAT | O_TRUNC);
+    AUTO_CLOSE int fd = fs_create_inside(folder_fd, UNFINISHED_NAME, O_WRONLY | O_TRUNC);
 
     if (fd < 0)
         return error_system(err, fd, "cannot make the ledger in %s", folder_path);
@@ -242,7 +242,7 @@ static int make_companions(int folder_fd, const char *folder_path, struct error 
     static const char *const names[] = {SQLITE_LEDGER_NAME "-wal", SQLITE_LEDGER_NAME "-shm"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        AUTO_CLOSE int fd = fs_open(folder_fd, names[i], O_WRONLY | O_CREAT | O_NOFOLLOW);
+        AUTO_CLOSE int fd = fs_create_inside(folder_fd, names[i], O_WRONLY | O_NOFOLLOW);
 
         if (fd < 0)
             return error_system(err, fd, "cannot make %s/%s", folder_path, names[i]);

@@ -15,8 +15,7 @@ void reject_add_reason(const struct row *row, struct buf *out)
     buf_add_text(out, row->problem);
 }
 
-/* A file's name need not be UTF-8, but JSON must be. */
-static void add_as_text(struct slice bytes, struct buf *out)
+void reject_add_text(struct slice bytes, struct buf *out)
 {
     AUTO_BUF ascii = {0};
 
@@ -40,13 +39,13 @@ static void add_head(const struct origin *origin, struct slice reason, struct bu
     if (out->failed)
         return;
     buf_add_text(out, "{\"source\":");
-    add_as_text(buf_slice(&source), out);
+    reject_add_text(buf_slice(&source), out);
     buf_add_text(out, ",\"line\":");
     buf_add_number(out, origin->line, 1);
     buf_add_text(out, ",\"offset\":");
     buf_add_number(out, origin->offset, 1);
     buf_add_text(out, ",\"reason\":");
-    add_as_text(reason, out);
+    reject_add_text(reason, out);
 }
 
 void reject_add(const struct origin *origin, struct slice reason, struct slice original, struct buf *out)

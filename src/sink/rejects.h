@@ -7,6 +7,8 @@
 
 /* Appends why the row was rejected. */
 void reject_add_reason(const struct row *row, struct buf *out);
+/* Appends a JSON string. A file's name need not be UTF-8, and then its high bytes are percent-encoded. */
+void reject_add_text(struct slice bytes, struct buf *out);
 /* The origin stands at the record. */
 void reject_add(const struct origin *origin, struct slice reason, struct slice original, struct buf *out);
 

@@ -188,7 +188,8 @@ static bool is_to_end(struct sink *sink, const struct part *part, const void *co
 
     if (which != END_OF_RUN && which != END_OF_WATCH)
         return which != END_GROWING || part->grows;
-    return !(part->grows && names_are_keys(sink)) && (which == END_OF_RUN || !belongs_to_input(part));
+    return !(part->grows && names_are_keys(sink) && !sink->config.closes_at_end) &&
+           (which == END_OF_RUN || !belongs_to_input(part));
 }
 
 int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err)
@@ -250,7 +251,8 @@ static int follow_clock(struct sink *sink, unsigned thread, struct error *err)
 
 static bool follows_clock(const struct sink *sink)
 {
-    return (sink->config.name->uses & USES_CLOCK) && !names_are_keys(sink) && !sink->config.is_named_by_first;
+    return (sink->config.name->uses & USES_CLOCK) && (!names_are_keys(sink) || sink->config.closes_by_clock) &&
+           !sink->config.is_named_by_first;
 }
 
 int sink_tick(struct sink *sink, unsigned thread, struct error *err)

@@ -28,6 +28,8 @@ struct sink_config {
     int level;
     bool in_place;
     bool appends;         /* To files that it did not write, too. */
+    bool closes_by_clock; /* These two end a file that grows under a name that can recur, since work waits for that. */
+    bool closes_at_end;
     bool ends_in_newline; /* Each record does. */
     struct store *store;
     const char *root; /* For messages. */

@@ -127,6 +127,11 @@ struct own_files {
     const char *pattern;      /* For fnmatch with FNM_EXTMATCH, below the root. */
     const char *state;        /* Or NULL. */
     const char *moved_inputs; /* Or NULL. */
+    const char *moved_to;     /* These five come of the work after publishing, or are NULL. */
+    const char *announce;
+    const char *marker; /* A name. */
+    const char *checksum_extension;
+    const char *closed_extension;
     bool is_fixed_name;
     bool is_one_file; /* And it takes all of the input. */
     bool numbers_names;

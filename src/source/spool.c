@@ -107,7 +107,7 @@ static int open_for_writing(struct spool *s, uint64_t *ret_start, struct error *
         return 0;
     fs_close(&s->write_fd);
     name_segment(s, *ret_start, name);
-    s->write_fd = fs_open(s->folder_fd, name, O_WRONLY | O_CREAT | O_NOFOLLOW);
+    s->write_fd = fs_create_inside(s->folder_fd, name, O_WRONLY | O_NOFOLLOW);
     if (s->write_fd < 0)
         return fail(s, s->write_fd, "write", err);
     return is_new ? add_start(s, s->end, err) : 0;

@@ -7,11 +7,12 @@ import os
 
 import pytest
 
-from . import drop_folder, following, formats, growing, scenarios
+from . import drop_folder, following, formats, growing, publishing, scenarios
 
 FULL = os.environ.get("TAILRACE_SWEEP") == "full"
 ROWS = scenarios.SCENARIOS | growing.SCENARIOS | following.SCENARIOS | drop_folder.SCENARIOS | formats.SCENARIOS
-UNDER_SANITIZERS = ("main", "in-place", "follow-copytruncate", "move-far")
+ROWS |= publishing.SCENARIOS
+UNDER_SANITIZERS = ("main", "in-place", "follow-copytruncate", "move-far", "after-move")
 
 
 def for_each(rows):

@@ -64,6 +64,7 @@ GROWING = SCENARIOS["state-apart"].but(events=MAIN.events[:40])
 USUAL = (
     *("main", "conversion", "overwrite", "many-partitions", "link-fallback"),
     *("in-place-partitioned", "append-gzip", "follow-copytruncate", "follow-multiline", "watch-delete", "move-far"),
+    *("after-move", "after-move-far", "after-compress"),
     *("xml-to-json-xz", "tar-gz"),
 )
 

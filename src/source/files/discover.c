@@ -35,18 +35,32 @@ static const char *below_folder(const char *path, const char *folder)
 static bool is_private(const struct own_files *own, const char *path)
 {
     const char *name = below_folder(path, own->root);
+    const char *moved = below_folder(path, own->moved_to);
+    const char *last = own->moved_to ? moved : name;
 
+    if ((moved && below_folder(moved, STATE_FOLDER)) || (own->announce && strcmp(path, own->announce) == 0) ||
+        (own->marker && last && strcmp(last, own->marker) == 0))
+        return true;
     return below_folder(path, own->state) || below_folder(path, own->moved_inputs) ||
            (name && (below_folder(name, STATE_FOLDER) || below_folder(name, REJECTS_FOLDER)));
 }
 
-bool is_like_output(const struct own_files *own, const char *path)
+static void drop_extension(char *name, const char *extension)
 {
-    const char *name = below_folder(path, own->root);
+    char *dot = strrchr(name, '.');
+
+    if (dot && extension && strcmp(dot + 1, extension) == 0)
+        *dot = '\0';
+}
+
+static bool is_output_name(const struct own_files *own, const char *name)
+{
     AUTO_FREE char *copy = name ? strdup(name) : NULL;
 
     if (!copy)
         return false;
+    drop_extension(copy, own->checksum_extension);
+    drop_extension(copy, own->closed_extension);
     if (fnmatch(own->pattern, copy, FNM_EXTMATCH) == 0)
         return true;
 
@@ -62,6 +76,11 @@ bool is_like_output(const struct own_files *own, const char *path)
             return true;
     }
     return false;
+}
+
+bool is_like_output(const struct own_files *own, const char *path)
+{
+    return is_output_name(own, below_folder(path, own->root)) || is_output_name(own, below_folder(path, own->moved_to));
 }
 
 char *folder_of(const char *path)
