@@ -1,1 +1,2 @@
 from s3_bucket import bucket, seaweedfs  # noqa: F401
+from s3_proxy import proxy  # noqa: F401
