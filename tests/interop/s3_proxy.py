@@ -10,7 +10,7 @@ import http.client
 import math
 import threading
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from support.command import PATIENCE
@@ -103,7 +103,8 @@ class Proxy:
         """The Host header stays, since it is signed."""
         headers = {name: value for name, value in request.headers.items() if name.lower() != "expect"}
         with closing(http.client.HTTPConnection("127.0.0.1", self._port, timeout=PATIENCE)) as server:
-            server.request(request.method, request.target, request.body, headers)
+            with suppress(ConnectionError):  # A refusal may come before all of the body has gone.
+                server.request(request.method, request.target, request.body, headers)
             reply = server.getresponse()
             kept = {name: value for name, value in reply.getheaders() if name not in ("Transfer-Encoding", "Connection")}
             return Reply(reply.status, reply.read(), kept)

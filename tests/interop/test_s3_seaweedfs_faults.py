@@ -113,8 +113,7 @@ def test_an_upload_that_expired_meanwhile_restarts_from_the_stage(tailrace, buck
     kill_before_completing(tailrace, proxy, command)
     (upload,) = bucket.uploads()
     bucket.abort_upload(*upload)
-    write("in.bin", "")
-    tailrace.run(f"{command} --include nothing", env=proxy.env)
+    tailrace.run(command, env=proxy.env)
     assert_one_whole_object(bucket, LARGE)
 
 

@@ -65,11 +65,12 @@ class S3Server:
             *("-filer", "-filer.localSocket=filer.sock", "-s3", "-s3.localSocket=s3.sock"),
             *("-s3.config=identities.json", "-s3.port.iceberg=0", "-s3.iam=false"),
         ]
+        # With more than one volume at a time, the first writes wait for 15 seconds.
         with self.log.open("wb") as log:
             self._process = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", program, "-logtostderr", "server", *options],
                 cwd=folder,
-                env={"PATH": os.environ["PATH"], "HOME": str(folder)},
+                env={"PATH": os.environ["PATH"], "HOME": str(folder), "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"},
                 stdout=log,
                 stderr=log,
             )

@@ -17,6 +17,7 @@ struct writing {
     struct s3_upload *upload;
     size_t part_count;
     char **etags; /* NULL for each part that the server lacks. */
+    atomic_bool is_void; /* The server's word on one part, which outweighs a broken connection of another. */
 };
 
 static void describe(const struct writing *w, struct s3_call *call)
@@ -134,9 +135,11 @@ static int send_part(void *context, size_t index, struct error *err)
     }
     if (index > 0 && s3_failed_with(&call, "InvalidArgument")) {
         learn_parts_max(w->client, index);
-        err->code = BEGIN_AGAIN;
+        w->is_void = true;
     }
     if (s3_failed_with(&call, "NoSuchUpload"))
+        w->is_void = true;
+    if (w->is_void)
         err->code = BEGIN_AGAIN;
     return error_code(err);
 }
@@ -188,10 +191,11 @@ static int send_in_parts(struct writing *w, struct error *err)
         return error_memory(err);
 
     int r = resumes ? s3_list_parts(w->client, w->object->name, upload->id.ptr, note_part, w, err) : 0;
-    if (r == -ENOENT)
-        r = err->code = BEGIN_AGAIN;
+    w->is_void = r == -ENOENT;
     if (r == 0 || r == -EACCES)
         r = s3_in_parallel(w->client, w->part_count, send_part, w, err);
+    if (w->is_void && (r == -ENOENT || r == STORE_AWAY))
+        r = err->code = BEGIN_AGAIN;
     if (r == 0)
         r = complete(w, err);
     if (r == 0)
