@@ -9,6 +9,7 @@
 int source_open(const struct source_config *config, struct source **ret, struct error *err)
 {
     static int (*const kinds[])(const struct source_config *, struct source **, struct error *) = {
+        caller_source_open,
         pipe_source_open,
         file_source_open,
     };
@@ -39,6 +40,8 @@ void input_name(struct input *input, const char *shown, size_t below, const stru
 
     input->names = (struct source_names){shown, slice_of(shown + below), name, {name.ptr, parts.stem_len}};
     input->format = config->format ? config->format : parts.format ? parts.format : format_default();
+    if (config->settings->as_text && !config->format && !format_is_among(input->format, "json xml"))
+        input->format = format_default();
     input->preamble.options = config->format_options;
 }
 
