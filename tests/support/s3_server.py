@@ -58,6 +58,8 @@ class S3Server:
         keys = [{"accessKey": KEY_ID, "secretKey": SECRET}]
         identity = {"name": "tests", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
         (folder / "identities.json").write_text(json.dumps({"identities": [identity]}))
+        # With more than one volume at a time, the first writes wait for 15 seconds.
+        (folder / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")
         options = [
             *(f"{option}={port}" for option, port in ports.items()),
             *("-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none"),
@@ -65,12 +67,11 @@ class S3Server:
             *("-filer", "-filer.localSocket=filer.sock", "-s3", "-s3.localSocket=s3.sock"),
             *("-s3.config=identities.json", "-s3.port.iceberg=0", "-s3.iam=false"),
         ]
-        # With more than one volume at a time, the first writes wait for 15 seconds.
         with self.log.open("wb") as log:
             self._process = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", program, "-logtostderr", "server", *options],
                 cwd=folder,
-                env={"PATH": os.environ["PATH"], "HOME": str(folder), "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"},
+                env={"PATH": os.environ["PATH"], "HOME": str(folder)},
                 stdout=log,
                 stderr=log,
             )
