@@ -231,7 +231,9 @@ def test_a_refusal_is_explained_and_the_run_resumes(tailrace, env, s3, refusal, 
 
 @pytest.mark.parametrize(("address", "trusted"), [("127.0.0.1", False), ("127.0.0.2", True), ("127.0.0.1", True)])
 def test_a_certificate_must_be_trusted_and_for_the_host(tailrace, env, s3, serve, address, trusted):
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate -subj /CN=t"
+    make = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate -subj /CN=t"
+    )
     subprocess.run([*make.split(), "-addext", f"subjectAltName=IP:{address}"], check=True, capture_output=True)
     both = write("both", Path("key").read_text() + Path("certificate").read_text())
     env |= {"AWS_ENDPOINT_URL": serve(s3, both), "AWS_CA_BUNDLE": "certificate" if trusted else ""}

@@ -106,7 +106,9 @@ class Proxy:
             with suppress(ConnectionError):  # A refusal may come before all of the body has gone.
                 server.request(request.method, request.target, request.body, headers)
             reply = server.getresponse()
-            kept = {name: value for name, value in reply.getheaders() if name not in ("Transfer-Encoding", "Connection")}
+            kept = {
+                name: value for name, value in reply.getheaders() if name not in ("Transfer-Encoding", "Connection")
+            }
             return Reply(reply.status, reply.read(), kept)
 
 

@@ -66,7 +66,7 @@ def kill_at_a_request(tailrace, proxy, command, rng):
     doomed = threading.Event()
 
     def strike(request, forward):
-        if not doomed.is_set() and (next(countdown) > 0 or request.method == "HEAD" and not between):
+        if not doomed.is_set() and (next(countdown) > 0 or (request.method == "HEAD" and not between)):
             return forward(request)
         doomed.set()
         started.wait()

@@ -58,7 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else reply.body)
 
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = exchange  # noqa: N815
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = exchange
 
     def log_message(self, *_):
         pass

@@ -31,7 +31,8 @@ static void a_put_is_signed_as_in_the_guide(void **state UNUSED)
     const struct signed_request request = {.method = "PUT",
                                            .path = "/test%24file.text",
                                            .query = "",
-                                           .payload = "44ce7dd67c959e0d3524ffac1771dfbba87d2b6b4b4e99e42034a8b803f8b072"};
+                                           .payload =
+                                               "44ce7dd67c959e0d3524ffac1771dfbba87d2b6b4b4e99e42034a8b803f8b072"};
     AUTO_BUF headers = {0};
 
     http_add_header(&headers, "x-amz-storage-class", "REDUCED_REDUNDANCY");
@@ -104,22 +105,22 @@ static void keys_travel_in_the_clear_only_within_the_machine(void **state UNUSED
 static void only_a_whole_document_has_leaves(void **state UNUSED)
 {
     const struct slice text = SLICE("\n <?xml version='1.0'?> <R><P><K>a&amp;&#34;</K></P><P><K/></P></R>");
-    AUTO_DOCUMENT d = {0};
+    AUTO_ANSWER d = {0};
     struct error err;
 
-    assert_int_equal(document_load_parser(&err), 0);
+    assert_int_equal(answer_load_parser(&err), 0);
     for (size_t len = 0; len < text.len; len++) {
-        document_read_xml(&d, (struct slice){text.ptr, len});
+        answer_read_xml(&d, (struct slice){text.ptr, len});
         assert_int_equal(d.leaves.len + strlen(d.root), 0);
     }
-    document_read_xml(&d, text);
+    answer_read_xml(&d, text);
     assert_string_equal(d.root, "R");
-    assert_string_equal(document_text(&d, "K"), "a&\"");
-    assert_string_equal(document_next(&d, "K", document_text(&d, "K")), "");
+    assert_string_equal(answer_text(&d, "K"), "a&\"");
+    assert_string_equal(answer_next(&d, "K", answer_text(&d, "K")), "");
 
-    document_read_json(&d, SLICE("{\n\t\"A\":\"a\\/\\u002b\",\"N\" : {\"B\":1}}"));
-    assert_string_equal(document_text(&d, "A"), "a/+");
-    assert_null(document_next(&d, "B", NULL));
+    answer_read_json(&d, SLICE("{\n\t\"A\":\"a\\/\\u002b\",\"N\" : {\"B\":1}}"));
+    assert_string_equal(answer_text(&d, "A"), "a/+");
+    assert_null(answer_next(&d, "B", NULL));
 }
 
 int main(void)

@@ -142,7 +142,8 @@ static void many_may_make_the_same_move_at_once(void **state UNUSED)
     char name[64];
 
     for (int i = 0; i < MOVED_FILES; i++)
-        assert_result(DO(put, race_name(".tailrace/", i, name), ((struct slice){"abcdefghi", (size_t)i + 1}), false), 0);
+        assert_result(DO(put, race_name(".tailrace/", i, name), ((struct slice){"abcdefghi", (size_t)i + 1}), false),
+                      0);
     for (int i = 0; i < MOVERS; i++)
         assert_true(thread_start(&threads[i], move_all, &failures[i]));
     for (int i = 0; i < MOVERS; i++) {

@@ -74,7 +74,7 @@ static int set_up(struct s3_client *c, struct error *err)
         return error_code(err);
 
     const char *region =
-        s->s3_region ?: variable("AWS_REGION") ?: profile_setting(p, "AWS_DEFAULT_REGION", "region") ?: "us-east-1";
+        s->s3_region ?: aws_variable("AWS_REGION") ?: profile_setting(p, "AWS_DEFAULT_REGION", "region") ?: "us-east-1";
     if (!region_is_valid(region))
         return error_usage(err, "\"%s\" is not a region; give one such as eu-west-1 with --s3-region", region);
     (void)snprintf(c->region, sizeof(c->region), "%s", region);
@@ -82,7 +82,7 @@ static int set_up(struct s3_client *c, struct error *err)
         if (take_header(c, s->s3_header.items[i], err) < 0)
             return error_code(err);
     }
-    if (digest_load(err) < 0 || document_load_parser(err) < 0 ||
+    if (digest_load(err) < 0 || answer_load_parser(err) < 0 ||
         http_open(profile_setting(p, "AWS_CA_BUNDLE", "ca_bundle"), &c->http, err) < 0)
         return error_code(err);
     return credentials_choose(&c->credentials, p, c->http, region, s->s3_instance_credentials, err);
@@ -127,7 +127,7 @@ void s3_call_done(struct s3_call *call)
     buf_done(&call->query);
     buf_done(&call->headers);
     http_reply_done(&call->reply);
-    document_done(&call->answer);
+    answer_done(&call->answer);
 }
 
 /* The server checks a body against its Content-MD5, which is signed. So a file need not be hashed a second time. */
@@ -193,7 +193,7 @@ static bool mend(struct s3_client *c, const struct s3_call *call, const char *si
     const char *region = http_header(&call->reply, "x-amz-bucket-region");
     const bool moved = (call->reply.status == 301 || call->reply.status == 400) && region_is_valid(region) &&
                        strcmp(region, signed_for) != 0;
-    const bool stale = is_one_of(document_text(&call->answer, "Code"), stale_keys) ||
+    const bool stale = is_one_of(answer_text(&call->answer, "Code"), stale_keys) ||
                        (call->reply.status == 400 && strcmp(call->method, "HEAD") == 0);
 
     pthread_mutex_lock(&c->lock);
@@ -243,23 +243,23 @@ static int judge(struct s3_client *c, struct s3_call *call, struct error *err)
     const long status = call->reply.status;
 
     if (call->result || status / 100 != 2)
-        document_read_xml(&call->answer, buf_slice(&call->reply.body));
+        answer_read_xml(&call->answer, buf_slice(&call->reply.body));
     if (status / 100 == 2 && (!call->result || strcmp(call->answer.root, call->result) == 0) &&
         (!call->needs_etag || *http_header(&call->reply, "etag")))
         return 0;
 
-    const char *code = document_text(&call->answer, "Code");
+    const char *code = answer_text(&call->answer, "Code");
     const struct verdict verdict = verdict_on(status, code);
     struct error quoted;
 
-    error_format(&quoted, verdict.code, false, "%s", document_text(&call->answer, "Message"));
+    error_format(&quoted, verdict.code, false, "%s", answer_text(&call->answer, "Message"));
     pthread_mutex_lock(&c->lock);
     credentials_hide(&c->credentials, &quoted);
     pthread_mutex_unlock(&c->lock);
 
     const bool about_keys = verdict.code == -EKEYREJECTED || verdict.code == -EACCES;
     /* A message that fills its room may end in the start of a secret. */
-    const bool quotes = *quoted.message && strlen(document_text(&call->answer, "Message")) < MESSAGE_MAX / 2;
+    const bool quotes = *quoted.message && strlen(answer_text(&call->answer, "Message")) < MESSAGE_MAX / 2;
     return error_set(err, verdict.code, "the server answers %ld%s%.64s%s%.300s%s%s%s%s%s", status, *code ? " " : "",
                      *code || status / 100 != 2 ? code : " without a result", quotes ? " (" : "",
                      quotes ? quoted.message : "", quotes ? ")" : "", verdict.remedy ? "; " : "", verdict.remedy ?: "",

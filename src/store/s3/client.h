@@ -43,7 +43,7 @@ struct s3_call {
     bool once;          /* The caller must find out what became of it before it is repeated. */
 
     struct http_reply reply;
-    struct document answer;
+    struct answer answer;
 };
 
 #define AUTO_CALL CLEANUP(s3_call_done) struct s3_call
@@ -62,7 +62,7 @@ void s3_call_done(struct s3_call *call);
 
 static inline bool s3_failed_with(const struct s3_call *call, const char *code)
 {
-    return strcmp(document_text(&call->answer, "Code"), code) == 0;
+    return strcmp(answer_text(&call->answer, "Code"), code) == 0;
 }
 
 /* Call after a try that got no clear answer, with the number of those so far. Sleeps for longer each time, or returns

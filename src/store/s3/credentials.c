@@ -57,16 +57,16 @@ static int take_keys(const char *id, const char *secret, const char *token, stru
     return 0;
 }
 
-static int take_temporary_keys(const struct document *d, const char *token_name, struct fetched *ret, struct error *err)
+static int take_temporary_keys(const struct answer *d, const char *token_name, struct fetched *ret, struct error *err)
 {
     struct tm expiry = {0};
 
-    if (!*document_text(d, "AccessKeyId") || !*document_text(d, "SecretAccessKey"))
+    if (!*answer_text(d, "AccessKeyId") || !*answer_text(d, "SecretAccessKey"))
         return error_set(err, STORE_AWAY, "its reply holds no keys");
-    if (strptime(document_text(d, "Expiration"), "%Y-%m-%dT%H:%M:%S", &expiry))
+    if (strptime(answer_text(d, "Expiration"), "%Y-%m-%dT%H:%M:%S", &expiry))
         ret->expires_ms = (int64_t)timegm(&expiry) * 1000;
-    return take_keys(document_text(d, "AccessKeyId"), document_text(d, "SecretAccessKey"), document_text(d, token_name),
-                     ret, err);
+    return take_keys(answer_text(d, "AccessKeyId"), answer_text(d, "SecretAccessKey"), answer_text(d, token_name), ret,
+                     err);
 }
 
 static void trim_end(struct buf *text)
@@ -86,16 +86,16 @@ static int read_token(const char *path, struct buf *out, struct error *err)
 static int ask(const struct credentials *c, const struct http_request *request, struct http_reply *reply,
                struct error *err)
 {
-    AUTO_DOCUMENT problem = {0};
+    AUTO_ANSWER problem = {0};
 
     if (http_send(c->http, request, reply, err) < 0)
         return error_code(err);
     if (reply->status == 200)
         return 0;
-    document_read_xml(&problem, buf_slice(&reply->body));
+    answer_read_xml(&problem, buf_slice(&reply->body));
 
     /* Only the code is quoted, since the rest may repeat the token that was sent. */
-    const char *code = document_text(&problem, "Code");
+    const char *code = answer_text(&problem, "Code");
     if (http_is_passing_trouble(reply->status) || strcmp(code, "IDPCommunicationError") == 0 ||
         strcmp(code, "Throttling") == 0)
         return error_set(err, STORE_AWAY, "it answers %ld%s%.64s", reply->status, *code ? " " : "", code);
@@ -106,8 +106,8 @@ static int ask(const struct credentials *c, const struct http_request *request, 
 static int from_variables(const struct credentials *c, struct fetched *ret, struct error *err)
 {
     (void)c;
-    return take_keys(variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"), variable("AWS_SESSION_TOKEN"),
-                     ret, err);
+    return take_keys(aws_variable("AWS_ACCESS_KEY_ID"), aws_variable("AWS_SECRET_ACCESS_KEY"),
+                     aws_variable("AWS_SESSION_TOKEN"), ret, err);
 }
 
 /* It is read anew, since another program may keep temporary keys fresh in it. */
@@ -150,7 +150,7 @@ static int from_web_identity(const struct credentials *c, struct fetched *ret, s
 {
     const char *endpoint = profile_endpoint(c->profile, "AWS_ENDPOINT_URL_STS");
     CLEANUP(http_reply_done) struct http_reply reply = {0};
-    AUTO_DOCUMENT answer = {0};
+    AUTO_ANSWER answer = {0};
     AUTO_BUF headers = {0};
     AUTO_BUF form = {0};
     AUTO_BUF url = {0};
@@ -166,7 +166,7 @@ static int from_web_identity(const struct credentials *c, struct fetched *ret, s
         ask(c, &(struct http_request){"POST", buf_text(&url), &headers, .body.bytes = buf_slice(&form)}, &reply, err) <
             0)
         return error_code(err);
-    document_read_xml(&answer, buf_slice(&reply.body));
+    answer_read_xml(&answer, buf_slice(&reply.body));
     return take_temporary_keys(&answer, "SessionToken", ret, err);
 }
 
@@ -174,11 +174,11 @@ static int ask_local_for_keys(const struct credentials *c, const char *url, cons
                               struct fetched *ret, struct error *err)
 {
     CLEANUP(http_reply_done) struct http_reply reply = {0};
-    AUTO_DOCUMENT answer = {0};
+    AUTO_ANSWER answer = {0};
 
     if (ask(c, &(struct http_request){"GET", url, headers, .is_local = true}, &reply, err) < 0)
         return error_code(err);
-    document_read_json(&answer, buf_slice(&reply.body));
+    answer_read_json(&answer, buf_slice(&reply.body));
     return take_temporary_keys(&answer, "Token", ret, err);
 }
 
@@ -203,20 +203,20 @@ bool credentials_may_come_from(const char *url)
 
 static int from_container(const struct credentials *c, struct fetched *ret, struct error *err)
 {
-    const char *relative = variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
-    const char *token_file = variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+    const char *relative = aws_variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
+    const char *token_file = aws_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
     AUTO_BUF headers = {0};
     AUTO_BUF token = {0};
     AUTO_BUF url = {0};
 
     buf_printf(&url, "%s%s", relative ? "http://" CONTAINER_HOST : "",
-               relative ? relative : variable("AWS_CONTAINER_CREDENTIALS_FULL_URI"));
+               relative ? relative : aws_variable("AWS_CONTAINER_CREDENTIALS_FULL_URI"));
     if (!credentials_may_come_from(buf_text(&url)))
         return error_set(err, -EINVAL, "its address is neither https:// nor on this machine; correct it");
     if (token_file && read_token(token_file, &token, err) < 0)
         return error_code(err);
     if (!token_file)
-        buf_add_text(&token, variable("AWS_CONTAINER_AUTHORIZATION_TOKEN") ?: "");
+        buf_add_text(&token, aws_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN") ?: "");
     if (token.len > 0)
         http_add_header(&headers, "authorization", buf_text(&token));
     return ask_local_for_keys(c, url.ptr, &headers, ret, err);
@@ -277,7 +277,7 @@ int credentials_choose(struct credentials *c, const struct profile *profile, str
     *c = (struct credentials){.profile = profile, .http = http, .region = region};
     if (from_instance)
         c->source = &instance;
-    else if (variable("AWS_ACCESS_KEY_ID") || variable("AWS_SECRET_ACCESS_KEY"))
+    else if (aws_variable("AWS_ACCESS_KEY_ID") || aws_variable("AWS_SECRET_ACCESS_KEY"))
         c->source = &variables;
     else if (web_identity_file(profile))
         c->source = &web_identity;
@@ -288,7 +288,8 @@ int credentials_choose(struct credentials *c, const struct profile *profile, str
                            profile->name, foreign_source(profile));
     else if (profile_get(profile, "aws_access_key_id"))
         c->source = &profile_keys;
-    else if (variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") || variable("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
+    else if (aws_variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") ||
+             aws_variable("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
         c->source = &container;
     else
         return error_usage(err, "there are no credentials for S3; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "

@@ -42,9 +42,9 @@ static size_t add_prefix(const struct s3_client *c, struct s3_call *call, const 
 /* Keeps where the next page begins. Returns 1 if there is one. */
 static int turn_page(const struct s3_call *call, const char *element, struct buf *marker, struct error *err)
 {
-    const char *next = document_text(&call->answer, element);
+    const char *next = answer_text(&call->answer, element);
 
-    if (strcmp(document_text(&call->answer, "IsTruncated"), "true") != 0)
+    if (strcmp(answer_text(&call->answer, "IsTruncated"), "true") != 0)
         return 0;
     if (!*next || strcmp(next, buf_text(marker)) == 0)
         return error_set(err, -EPROTO, "the server's listing never gets further; check the endpoint");
@@ -69,8 +69,8 @@ int s3_list(struct s3_client *c, const char *prefix, shared_visitor *visit, void
 
         const size_t root_len = add_prefix(c, &call, prefix);
         r = s3_call(c, &call, err);
-        while (r >= 0 && (key = document_next(&call.answer, "Key", key)) &&
-               (size = document_next(&call.answer, "Size", size))) {
+        while (r >= 0 && (key = answer_next(&call.answer, "Key", key)) &&
+               (size = answer_next(&call.answer, "Size", size))) {
             /* Some tools and servers show a folder as an empty object. */
             if (strlen(key) > root_len && key[strlen(key) - 1] != '/')
                 r = visit(context, key + root_len, strtoull(size, NULL, 10), err);
@@ -110,8 +110,8 @@ int s3_list_parts(struct s3_client *c, const char *name, const char *upload_id, 
         s3_add_query(&call, "uploadId", upload_id);
         if (s3_call(c, &call, err) < 0)
             return error_code(err);
-        while ((number = document_next(&call.answer, "PartNumber", number)) &&
-               (size = document_next(&call.answer, "Size", size)) && (etag = document_next(&call.answer, "ETag", etag)))
+        while ((number = answer_next(&call.answer, "PartNumber", number)) &&
+               (size = answer_next(&call.answer, "Size", size)) && (etag = answer_next(&call.answer, "ETag", etag)))
             visit(context, strtoull(number, NULL, 10), strtoull(size, NULL, 10), etag);
         r = turn_page(&call, "NextPartNumberMarker", &marker, err);
     }
@@ -170,14 +170,14 @@ int s3_abort_all(struct s3_client *c, const char *name, enum s3_uploads which, s
         r = s3_call(c, &call, err);
         if (r < 0)
             return excuse(c, r, err);
-        while (r == 0 && (key = document_next(&call.answer, "Key", key)) &&
-               (id = document_next(&call.answer, "UploadId", id))) {
+        while (r == 0 && (key = answer_next(&call.answer, "Key", key)) &&
+               (id = answer_next(&call.answer, "UploadId", id))) {
             if (!wanted.failed &&
                 (which == UPLOADS_BELOW ? slice_starts_with : slice_equal)(slice_of(key), buf_slice(&wanted)))
                 r = (which == UPLOADS_NEVER_USED ? abort_if_unused : s3_abort)(c, key + root_len, id, err);
         }
         key_marker.len = 0;
-        buf_add_text(&key_marker, document_text(&call.answer, "NextKeyMarker"));
+        buf_add_text(&key_marker, answer_text(&call.answer, "NextKeyMarker"));
         r = r < 0 ? r : turn_page(&call, "NextUploadIdMarker", &id_marker, err);
     }
     return r;

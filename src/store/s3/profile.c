@@ -4,7 +4,7 @@
 
 #define REGION_LEN_MAX 63
 
-const char *variable(const char *name)
+const char *aws_variable(const char *name)
 {
     const char *value = getenv(name);
 
@@ -58,8 +58,8 @@ static bool take_entries(struct profile *p, char *text, bool is_config)
 /* Returns 1 if the file has the profile. */
 static int read_file(struct profile *p, const char *variable_name, const char *usual_name, struct error *err)
 {
-    const char *named = variable(variable_name);
-    const char *home = variable("HOME");
+    const char *named = aws_variable(variable_name);
+    const char *home = aws_variable("HOME");
     AUTO_BUF path = {0};
     AUTO_BUF text = {0};
 
@@ -78,7 +78,7 @@ static int read_file(struct profile *p, const char *variable_name, const char *u
 
 int profile_load(struct profile *p, struct error *err)
 {
-    const char *named = variable("AWS_PROFILE");
+    const char *named = aws_variable("AWS_PROFILE");
 
     *p = (struct profile){.name = named ? named : "default"};
 
@@ -96,24 +96,24 @@ int profile_load(struct profile *p, struct error *err)
 
 void profile_done(struct profile *p)
 {
-    document_done(&p->entries);
+    answer_done(&p->entries);
 }
 
 const char *profile_get(const struct profile *p, const char *key)
 {
-    const char *value = document_text(&p->entries, key);
+    const char *value = answer_text(&p->entries, key);
 
     return *value ? value : NULL;
 }
 
 const char *profile_setting(const struct profile *p, const char *variable_name, const char *key)
 {
-    return variable(variable_name) ?: profile_get(p, key);
+    return aws_variable(variable_name) ?: profile_get(p, key);
 }
 
 const char *profile_endpoint(const struct profile *p, const char *variable_name)
 {
-    return variable(variable_name) ?: profile_setting(p, "AWS_ENDPOINT_URL", "endpoint_url");
+    return aws_variable(variable_name) ?: profile_setting(p, "AWS_ENDPOINT_URL", "endpoint_url");
 }
 
 const char *region_domain(const char *region)

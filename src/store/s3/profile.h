@@ -3,11 +3,11 @@
  *   profile_load -> (profile_get | profile_setting | profile_endpoint)* -> profile_done */
 #pragma once
 
-#include "store/s3/document.h"
+#include "store/s3/answer.h"
 
 struct profile {
     const char *name;
-    struct document entries;
+    struct answer entries;
 };
 
 /* Fails if AWS_PROFILE names one that neither file has. Call profile_done() even then. */
@@ -15,7 +15,7 @@ int profile_load(struct profile *p, struct error *err);
 void profile_done(struct profile *p);
 
 /* All of these return NULL for what is not set, or is empty. */
-const char *variable(const char *name);
+const char *aws_variable(const char *name);
 const char *profile_get(const struct profile *p, const char *key);
 /* The variable, or else the key. */
 const char *profile_setting(const struct profile *p, const char *variable_name, const char *key);

@@ -16,7 +16,7 @@ struct writing {
     const struct s3_object *object;
     struct s3_upload *upload;
     size_t part_count;
-    char **etags; /* NULL for each part that the server lacks. */
+    char **etags;        /* NULL for each part that the server lacks. */
     atomic_bool is_void; /* The server's word on one part, which outweighs a broken connection of another. */
 };
 
@@ -71,7 +71,7 @@ static int begin(struct writing *w, struct error *err)
     describe(w, &call);
     if (save(upload, err) < 0 || s3_call(w->client, &call, err) < 0)
         return error_code(err);
-    buf_add_text(&upload->id, document_text(&call.answer, "UploadId"));
+    buf_add_text(&upload->id, answer_text(&call.answer, "UploadId"));
     if (!*buf_text(&upload->id))
         return error_set(err, STORE_AWAY, "the server gave the upload of %s no id", w->object->name);
     upload->may_have_strays = had_strays;
@@ -130,7 +130,7 @@ static int send_part(void *context, size_t index, struct error *err)
 
     const int r = s3_call(w->client, &call, err);
     if (r == 0) {
-        w->etags[index] = strdup(call.result ? document_text(&call.answer, "ETag") : http_header(&call.reply, "etag"));
+        w->etags[index] = strdup(call.result ? answer_text(&call.answer, "ETag") : http_header(&call.reply, "etag"));
         return w->etags[index] ? 0 : error_memory(err);
     }
     if (index > 0 && s3_failed_with(&call, "InvalidArgument")) {
@@ -153,7 +153,7 @@ static int complete(const struct writing *w, struct error *err)
     buf_add_text(&list, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
     for (size_t i = 0; i < w->part_count; i++) {
         buf_printf(&list, "<Part><PartNumber>%zu</PartNumber><ETag>", i + 1);
-        document_add_escaped(&list, w->etags[i]);
+        answer_add_escaped(&list, w->etags[i]);
         buf_add_text(&list, "</ETag></Part>");
     }
     buf_add_text(&list, "</CompleteMultipartUpload>");

@@ -1,4 +1,4 @@
-#include "store/s3/document.h"
+#include "store/s3/answer.h"
 
 #include <ctype.h>
 #include <expat.h>
@@ -19,31 +19,31 @@
 LIBRARY(xml, "libexpat.so.1", "libexpat1", CALLS);
 
 struct reading {
-    struct document *document;
+    struct answer *answer;
     struct buf text;
     bool in_leaf;
 };
 
-int document_load_parser(struct error *err)
+int answer_load_parser(struct error *err)
 {
     return library_load(&xml_library, err);
 }
 
-void document_done(struct document *d)
+void answer_done(struct answer *a)
 {
-    buf_done(&d->leaves);
+    buf_done(&a->leaves);
 }
 
-static void empty(struct document *d)
+static void empty(struct answer *a)
 {
-    d->leaves.len = 0;
-    d->root[0] = '\0';
+    a->leaves.len = 0;
+    a->root[0] = '\0';
 }
 
-static void add_leaf(struct document *d, const char *name, const char *text)
+static void add_leaf(struct answer *a, const char *name, const char *text)
 {
-    buf_append(&d->leaves, name, strlen(name) + 1);
-    buf_append(&d->leaves, text, strlen(text) + 1);
+    buf_append(&a->leaves, name, strlen(name) + 1);
+    buf_append(&a->leaves, text, strlen(text) + 1);
 }
 
 static void begin_element(void *context, const char *name, const char **attributes)
@@ -51,8 +51,8 @@ static void begin_element(void *context, const char *name, const char **attribut
     struct reading *r = context;
 
     (void)attributes;
-    if (!*r->document->root)
-        (void)snprintf(r->document->root, sizeof(r->document->root), "%s", name);
+    if (!*r->answer->root)
+        (void)snprintf(r->answer->root, sizeof(r->answer->root), "%s", name);
     r->text.len = 0;
     r->in_leaf = true;
 }
@@ -62,7 +62,7 @@ static void end_element(void *context, const char *name)
     struct reading *r = context;
 
     if (r->in_leaf)
-        add_leaf(r->document, name, buf_text(&r->text));
+        add_leaf(r->answer, name, buf_text(&r->text));
     r->in_leaf = false;
 }
 
@@ -71,12 +71,12 @@ static void take_text(void *context, const char *text, int len)
     buf_append(&((struct reading *)context)->text, text, (size_t)len);
 }
 
-void document_read_xml(struct document *d, struct slice text)
+void answer_read_xml(struct answer *a, struct slice text)
 {
-    struct reading reading = {.document = d};
+    struct reading reading = {.answer = a};
     XML_Parser parser = xml.XML_ParserCreate(NULL);
 
-    empty(d);
+    empty(a);
     if (!parser)
         return;
     /* A server may keep the connection alive with blanks while it works. */
@@ -86,13 +86,13 @@ void document_read_xml(struct document *d, struct slice text)
     xml.XML_SetElementHandler(parser, begin_element, end_element);
     xml.XML_SetCharacterDataHandler(parser, take_text);
     if (xml.XML_Parse(parser, text.ptr, (int)text.len, true) != XML_STATUS_OK || reading.text.failed ||
-        d->leaves.failed)
-        empty(d);
+        a->leaves.failed)
+        empty(a);
     xml.XML_ParserFree(parser);
     buf_done(&reading.text);
 }
 
-static void take_members(struct document *d, yaml_document_t *json)
+static void take_members(struct answer *a, yaml_document_t *json)
 {
     const yaml_node_t *root = yaml_document_get_root_node(json);
 
@@ -103,34 +103,34 @@ static void take_members(struct document *d, yaml_document_t *json)
         const yaml_node_t *value = yaml_document_get_node(json, pair->value);
 
         if (name->type == YAML_SCALAR_NODE && value->type == YAML_SCALAR_NODE)
-            add_leaf(d, (const char *)name->data.scalar.value, (const char *)value->data.scalar.value);
+            add_leaf(a, (const char *)name->data.scalar.value, (const char *)value->data.scalar.value);
     }
 }
 
 /* JSON is YAML, and that parser is at hand. */
-void document_read_json(struct document *d, struct slice text)
+void answer_read_json(struct answer *a, struct slice text)
 {
     yaml_parser_t parser;
     yaml_document_t json;
 
-    empty(d);
+    empty(a);
     if (!yaml_parser_initialize(&parser))
         return;
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.ptr, text.len);
     if (yaml_parser_load(&parser, &json)) {
-        take_members(d, &json);
+        take_members(a, &json);
         yaml_document_delete(&json);
     }
     yaml_parser_delete(&parser);
-    if (d->leaves.failed)
-        empty(d);
+    if (a->leaves.failed)
+        empty(a);
 }
 
-const char *document_next(const struct document *d, const char *name, const char *after)
+const char *answer_next(const struct answer *a, const char *name, const char *after)
 {
-    const char *leaf = after ? after + strlen(after) + 1 : d->leaves.ptr;
+    const char *leaf = after ? after + strlen(after) + 1 : a->leaves.ptr;
 
-    while (leaf && leaf < d->leaves.ptr + d->leaves.len) {
+    while (leaf && leaf < a->leaves.ptr + a->leaves.len) {
         const char *text = leaf + strlen(leaf) + 1;
 
         if (strcmp(leaf, name) == 0)
@@ -140,7 +140,7 @@ const char *document_next(const struct document *d, const char *name, const char
     return NULL;
 }
 
-void document_add_escaped(struct buf *out, const char *text)
+void answer_add_escaped(struct buf *out, const char *text)
 {
     for (const char *p = text; *p; p++)
         buf_printf(out, *p == '&' ? "&amp;" : *p == '<' ? "&lt;" : *p == '>' ? "&gt;" : "%c", *p);
