@@ -7,7 +7,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from support.files import append, contents, write
+from support.files import append, contents, published, write
 from support.questions import ask, by_path, snapshot
 
 EVENTS = '{"ts":0,"k":"a/b","n":1}\nbad\n{"ts":86400,"k":"c","x,y":2}\n'
@@ -75,6 +75,15 @@ def test_nothing_is_taken_from_a_named_pipe(tailrace):
         assert "no records were tried" in ask(tailrace, "check", "pipe -o out/{id}.log")["notes"][0]["note"]
         pipe.write(b"more\n")
         assert pipe.read(100) == b"precious\nmore\n"
+
+
+def test_it_previews_retention(tailrace):
+    write("in.log", "a\nb\nc\nd\n")
+    tailrace.run("in.log -o out/{id}.log --roll-count 1")
+    expired = [row["path"] for row in ask(tailrace, "check", "in.log -o out/{id}.log --keep-size 4")["expired"]]
+    assert (expired, len(published())) == (["out/0.log", "out/1.log"], 4)
+    tailrace.run("in.log -o out/{id}.log --keep-size 4")
+    assert published() == ["2.log", "3.log"]
 
 
 @pytest.mark.parametrize(

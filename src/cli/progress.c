@@ -27,16 +27,22 @@ struct figure {
     char text[24];
 };
 
+static bool is_dash(tailrace_config *config, const char *option)
+{
+    const char *value = tailrace_config_get(config, option);
+
+    return value && strcmp(value, "-") == 0;
+}
+
 bool progress_has_terminal(tailrace_config *config)
 {
     const char *term = getenv("TERM");
-    const char *input = tailrace_config_get(config, "input");
-    const bool is_typed = (!input || strcmp(input, "-") == 0) && isatty(STDIN_FILENO);
-    const char *output = tailrace_config_get(config, "output");
-
+    const bool is_typed = (!tailrace_config_get(config, "input") || is_dash(config, "input")) && isatty(STDIN_FILENO);
     /* What is piped from standard output may reach the terminal too. */
-    return isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0) && !is_typed &&
-           !(output && strcmp(output, "-") == 0 && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0);
+    const bool is_shown = (is_dash(config, "output") || is_dash(config, "announce")) &&
+                          (isatty(STDOUT_FILENO) || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0);
+
+    return isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0) && !is_typed && !is_shown;
 }
 
 static void __attribute__((format(printf, 2, 3))) add(struct line *line, const char *format, ...)
