@@ -100,9 +100,12 @@ endif()
 
 if(TAILRACE_TESTS)
   enable_testing()
-  # Every compiler checks the fuzzer's source, and clang-tidy finds how.
+  # Every compiler checks the sources of the fuzzer, the benchmark and the examples, and clang-tidy finds how.
   add_library(fuzz_source OBJECT tests/fuzz/fuzz.c)
   target_link_libraries(fuzz_source PRIVATE common)
+  file(GLOB program_sources CONFIGURE_DEPENDS bench/*.c examples/*.c)
+  add_library(program_sources OBJECT ${program_sources})
+  target_link_libraries(program_sources PRIVATE common)
   pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
   file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
   foreach(source ${unit_tests})

@@ -12,12 +12,14 @@ from bench.many_files import MANY_FILES
 from bench.measure import measure
 from bench.report import report
 from bench.shapes import SHAPES
+from bench.sink import SINK
 from bench.tools import ROOT, TAILRACE
 from bench.verdict import faults
 
 DEFAULT = CASES + FORMATS  # The codecs take minutes by themselves.
 GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
 GROUPS["files"] = MANY_FILES
+GROUPS["sink"] = SINK
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
 
 

@@ -45,6 +45,17 @@ def execute(command: Sequence[str], piped: str | None) -> None:
         raise RuntimeError(f"exit status {done.returncode}: {done.stderr.decode(errors='replace').strip()}")
 
 
+def weigh(command: Sequence[str], piped: str | None = None, *, weighed: bool = True) -> Sample:
+    """Time a command that syncs its own output."""
+    # A child inherits its parent's peak memory, so the parent must be GNU time and not Python.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        scales = ["time", "--format=%M", f"--output={peak.name}"] if weighed else []
+        started = time.perf_counter()
+        execute([*scales, *command], piped)
+        seconds = time.perf_counter() - started
+        return Sample(seconds, int(peak.read()) / 1024 if weighed else None)
+
+
 def time_until_synced(work: Work) -> Sample:
     started = time.perf_counter()
     work()
@@ -65,13 +76,7 @@ class Tailrace:
         return (f"cat {self.piped} | " if self.piped else "") + shlex.join(["tailrace", *self.arguments])
 
     def run(self) -> Sample:
-        # A child inherits its parent's peak memory, so the parent must be GNU time and not Python.
-        with tempfile.NamedTemporaryFile("r") as peak:
-            scales = ["time", "--format=%M", f"--output={peak.name}"] if self.weighed else []
-            started = time.perf_counter()
-            execute([*scales, TAILRACE, *self.arguments], self.piped)
-            seconds = time.perf_counter() - started
-            return Sample(seconds, int(peak.read()) / 1024 if self.weighed else None)
+        return weigh([TAILRACE, *self.arguments], self.piped, weighed=self.weighed)
 
 
 @dataclass(frozen=True)

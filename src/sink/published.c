@@ -61,6 +61,7 @@ void published_pack(const struct published_file *file, struct buf *out)
     pack_number(out, (uint64_t)file->time_ms);
     pack_number(out, file->reason);
     pack_number(out, file->is_rejects);
+    pack_number(out, file->grew_in_place);
     pack_number(out, file->is_shared);
     pack_number(out, file->has_checksum);
     pack_number(out, file->has_checksum_file);
@@ -83,6 +84,7 @@ struct published_file published_unpack(struct unpacker *u, struct arena *texts)
     file.time_ms = (int64_t)unpack_number(u);
     file.reason = (enum roll_reason)unpack_number(u);
     file.is_rejects = unpack_number(u) != 0;
+    file.grew_in_place = unpack_number(u) != 0;
     file.is_shared = unpack_number(u) != 0;
     file.has_checksum = unpack_number(u) != 0;
     file.has_checksum_file = unpack_number(u) != 0;

@@ -23,6 +23,7 @@ struct published_file {
     int64_t time_ms;   /* When it was sealed. In place, when it was last written. */
     enum roll_reason reason;
     bool is_rejects;
+    bool grew_in_place;
     bool is_shared;    /* Another program wrote some of it, so it is never deleted. */
     bool has_checksum; /* Only a shared file may lack one. */
     bool has_checksum_file;

@@ -17,6 +17,7 @@ struct sealed_part sealed_part_of(const struct part *part, enum sealed_step step
                  .time_ms = closes ? part->written_ms : wall_ms(),
                  .reason = part->reason,
                  .is_rejects = part->is_rejects,
+                 .grew_in_place = part->grows,
                  .has_checksum = true,
                  .kind = ENTRY_SEALED_PART},
         .step = step,

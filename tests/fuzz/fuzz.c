@@ -136,7 +136,7 @@ static void fuzz_reading(const char *const *options, const char *format, size_t 
             err.message);
     for (; *options; options += 2)
         require(set(&s, options[0], options[1], &err) == 0, err.message);
-    require(job_open(&job, &s, &silent, &err) == 0 && job_settle_format(&job, NULL, &err) == 0, err.message);
+    require(job_open(&job, &s, &silent, NULL, &err) == 0 && job_settle_format(&job, NULL, &err) == 0, err.message);
     shapes_init(&shapes, &job);
     convert(&job, &shapes, data, MIB, NULL);
     convert(&job, &shapes, data, MIB, &whole);
@@ -149,7 +149,7 @@ static void open_job(const struct settings *s)
     CLEANUP(job_done) struct job job = {0};
     struct error err = {0};
 
-    require(job_open(&job, s, &silent, &err) == 0 || err.message[0], "a failure has no message");
+    require(job_open(&job, s, &silent, NULL, &err) == 0 || err.message[0], "a failure has no message");
 }
 
 /* Returns whether it loads. */

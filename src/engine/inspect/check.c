@@ -34,7 +34,7 @@ static void check_done(struct check *c)
     source_close(c->attempt.source);
     ledger_close(c->attempt.ledger);
     input_list_done(&c->inputs);
-    fs_close(&c->run.stream_fd);
+    fs_close(&c->run.pipe.fd);
     job_done(&c->run.job);
     buf_done(&c->stage_path);
     buf_done(&c->notes);
@@ -66,8 +66,8 @@ static int open_source(struct check *c, struct error *err)
     struct job *job = &c->run.job;
     const bool is_spared = is_named_pipe(job->settings);
 
-    c->run.stream_fd = is_spared ? fs_open(AT_FDCWD, "/dev/null", O_RDONLY) : -1;
-    job->source.stream_fd = &c->run.stream_fd;
+    c->run.pipe.fd = is_spared ? fs_open(AT_FDCWD, "/dev/null", O_RDONLY) : -1;
+    job->source.pipe = &c->run.pipe;
     job->source.onlooker = &c->inputs.onlooker;
     if (source_open(&job->source, &c->attempt.source, err) < 0)
         return error_code(err);
@@ -270,7 +270,7 @@ static int foresee_failure(const struct check *c, struct error *err)
 
 int inspect_check(const struct settings *settings, struct sheet *sheet, struct error *err)
 {
-    CLEANUP(check_done) struct check c = {.sheet = sheet, .run.stream_fd = -1};
+    CLEANUP(check_done) struct check c = {.sheet = sheet, .run.pipe.fd = -1};
     struct attempt *a = &c.attempt;
 
     c.reporter = (struct reporter){take_note, &c.notes};
