@@ -58,7 +58,7 @@ static int add_published(void *context, const struct published_file *file, struc
 
     l->path.len = 0;
     published_add_path(file, l->resident->root, &l->path);
-    return add_file(l, (struct output_file){.file = *file, .has_checksum = !file->is_shared}, err);
+    return add_file(l, (struct output_file){.file = *file, .has_checksum = file->has_checksum}, err);
 }
 
 static int add_open(void *context, uint64_t number, struct unpacker *value, struct error *err)
