@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.files import append, contents, landed, write
-from support.questions import ask, snapshot
+from support.questions import ask, snapshot, status
 
 
 def faults(tailrace, arguments="out", status=1):
@@ -53,6 +53,18 @@ def test_verify_expects_the_last_of_the_files_that_had_one_name(tailrace):
         write("in/a.log", text)
         tailrace.run("in -o out/{source} --if-exists overwrite")
     assert faults(tailrace, status=0) == {}
+
+
+@pytest.mark.parametrize("options", ["--move-to in/moved", "--compress-closed gzip --in-place", "--keep-size 4"])
+def test_files_are_followed_through_the_work_after_publishing(tailrace, options):
+    write("in/a.log", "a\nb\nc\nd\n")
+    tailrace.run(f"in -o out/{{id}}.log --roll-count 1 --checksum-file {options}")
+    assert faults(tailrace, status=0) == {}
+    pipeline = status(tailrace)
+    assert (pipeline["unread_bytes"], pipeline["files_owed_work"]) == (0, 0)
+    last = os.path.relpath(pipeline["published"][-1]["path"])
+    flip_a_bit(last)
+    assert [os.path.relpath(path) for path in faults(tailrace)] == [last]
 
 
 def test_a_forgotten_input_is_read_again(tailrace):

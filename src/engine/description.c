@@ -21,6 +21,23 @@ static const char *const described[] = {
     "multiline-timeout",
 };
 
+#define OWN_TEXTS 9
+
+static const char **own_text(struct own_files *own, size_t index)
+{
+    const char **const texts[OWN_TEXTS] = {&own->root,
+                                           &own->pattern,
+                                           &own->state,
+                                           &own->moved_inputs,
+                                           &own->moved_to,
+                                           &own->announce,
+                                           &own->marker,
+                                           &own->checksum_extension,
+                                           &own->closed_extension};
+
+    return texts[index];
+}
+
 static void pack_text(struct buf *out, const char *text)
 {
     pack_bytes(out, slice_of(text ? text : ""));
@@ -43,7 +60,7 @@ static void pack_option(const struct settings *settings, const char *name, struc
 
 static void pack_description(const struct job *job, bool reads_files, struct buf *out)
 {
-    const struct own_files *own = &job->source.own;
+    struct own_files own = job->source.own;
     AUTO_BUF name = {0};
     AUTO_BUF here = {0};
 
@@ -53,13 +70,11 @@ static void pack_description(const struct job *job, bool reads_files, struct buf
     pack_bytes(out, buf_slice(&name));
     pack_bytes(out, buf_slice(&here));
     pack_number(out, reads_files);
-    pack_text(out, own->root);
-    pack_text(out, own->pattern);
-    pack_text(out, own->state);
-    pack_text(out, own->moved_inputs);
-    pack_number(out, own->is_fixed_name);
-    pack_number(out, own->is_one_file);
-    pack_number(out, own->numbers_names);
+    for (size_t i = 0; i < OWN_TEXTS; i++)
+        pack_text(out, *own_text(&own, i));
+    pack_number(out, own.is_fixed_name);
+    pack_number(out, own.is_one_file);
+    pack_number(out, own.numbers_names);
     pack_number(out, job->source.memory);
     pack_number(out, job->source.max_record);
     for (size_t i = 0; reads_files && i < COUNT_OF(described); i++)
@@ -153,10 +168,8 @@ static int unpack_description(void *context, uint64_t id, struct unpacker *u, st
     const char *name = unpack_text(d, u);
     const char *base = unpack_text(d, u);
     d->reads_files = unpack_number(u) != 0;
-    d->own.root = unpack_text(d, u);
-    d->own.pattern = unpack_text(d, u);
-    d->own.state = unpack_text(d, u);
-    d->own.moved_inputs = unpack_text(d, u);
+    for (size_t i = 0; i < OWN_TEXTS; i++)
+        *own_text(&d->own, i) = unpack_text(d, u);
     d->own.is_fixed_name = unpack_number(u) != 0;
     d->own.is_one_file = unpack_number(u) != 0;
     d->own.numbers_names = unpack_number(u) != 0;
