@@ -33,7 +33,7 @@ static int get_manifest(void *context, struct shared_store *store, size_t index,
                      d->names[index]);
 }
 
-static int gather(struct deciding *d, const char *const *receipts, size_t count, struct error *err)
+static int gather(struct deciding *d, const struct receipt *receipts, size_t count, struct error *err)
 {
     AUTO_FREE const char **names = d->names = (const char **)calloc(count + 1, sizeof(*names));
     AUTO_FREE struct manifest *manifests = d->manifests = calloc(count + 1, sizeof(*manifests));
@@ -41,7 +41,7 @@ static int gather(struct deciding *d, const char *const *receipts, size_t count,
     if (!names || !manifests)
         return error_memory(err);
     for (size_t i = 0; i < count; i++)
-        names[i] = area_name(d->area, "bundles/%s.closed", receipts[i]);
+        names[i] = area_name(d->area, "bundles/%s.closed", receipts[i].text);
 
     const int r = area_each(d->area, count, get_manifest, d, err);
     for (struct manifest *m = manifests; m < manifests + count; m++) {
@@ -57,13 +57,13 @@ static int add_empty_shards(struct deciding *d, const struct finalising *request
 {
     const struct settings *s = d->area->settings;
     const uint64_t wanted = s->shards ? s->shards : s->write_empty || !SETTING_GIVEN(s, write_empty);
-    char receipt[TOKEN_LEN + 1];
+    struct receipt receipt;
     uint64_t count = 0;
 
     for (size_t i = 0; i < manifest_count(d->decision); i++)
         count += !manifest_file(d->decision, i)->is_rejects;
     for (; area_can_be_empty(d->area) && count < wanted; count++) {
-        if (request->write_empty(request->context, receipt, err) < 0 || gather(d, (const char *[]){receipt}, 1, err) < 0)
+        if (request->write_empty(request->context, receipt.text, err) < 0 || gather(d, &receipt, 1, err) < 0)
             return error_code(err);
     }
     return 0;

@@ -110,14 +110,14 @@ static int list_once(const struct finalising *request, struct buf *distinct, uin
     AUTO_MAP seen = {0};
 
     for (size_t i = 0; i < request->count; i++) {
-        const char *receipt = request->receipts[i];
+        const char *receipt = request->receipts[i].text;
 
         if (strnlen(receipt, TOKEN_LEN + 1) != TOKEN_LEN || strspn(receipt, "0123456789abcdef") != TOKEN_LEN)
             return error_usage(err, "\"%.*s\" is no receipt; give those that opening the bundles yielded", TOKEN_LEN + 1,
                                receipt);
         if (map_get(&seen, slice_of(receipt)))
             continue;
-        BUF_PUSH(distinct, receipt);
+        BUF_PUSH(distinct, request->receipts[i]);
         if (distinct->failed || !map_put(&seen, slice_of(receipt), &seen))
             return error_memory(err);
         *fingerprint += hash_bytes(slice_of(receipt));
@@ -133,8 +133,8 @@ int job_finalise(struct area *area, const struct finalising *request, struct man
 
     if (list_once(request, &receipts, &fingerprint, err) < 0)
         return error_code(err);
-    distinct.receipts = BUF_ITEMS(&receipts, const char *);
-    distinct.count = BUF_COUNT(&receipts, const char *);
+    distinct.receipts = BUF_ITEMS(&receipts, struct receipt);
+    distinct.count = BUF_COUNT(&receipts, struct receipt);
 
     int decided = find_decision(area, ret, err);
     if (decided == 0)

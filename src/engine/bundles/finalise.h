@@ -11,8 +11,12 @@
 #include "engine/bundles/area.h"
 #include "engine/bundles/manifest.h"
 
+struct receipt {
+    char text[TOKEN_LEN + 1];
+};
+
 struct finalising {
-    const char *const *receipts; /* In the order of the shards. One that is repeated counts once. */
+    const struct receipt *receipts; /* In the order of the shards. One that is repeated counts once. */
     size_t count;
     bool keeps_temporary;
     /* Writes a bundle of one file without records. */

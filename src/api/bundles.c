@@ -1,0 +1,180 @@
+#include "api/handles.h"
+#include "engine/bundles/bundle.h"
+#include "engine/bundles/finalise.h"
+#include "record/path_text.h"
+
+_Static_assert(sizeof(tailrace_receipt) == sizeof(struct receipt), "they are the same");
+
+/* While its sink is open, a bundle's settings and file handler take the place of the caller's. */
+struct open_bundle {
+    struct bundle *bundle;
+    tailrace_config config;
+    const tailrace_config *callers_config;
+    tailrace_file_handler *callers_handler;
+    void *callers_context;
+};
+
+static tailrace_status conclude(tailrace_pipeline *pipeline, int result)
+{
+    if (result >= 0)
+        pipeline->error.message[0] = '\0';
+    return status_of_result(result, &pipeline->error);
+}
+
+static int new_bundle(tailrace_pipeline *pipeline, const char *job, bool empty, struct bundle **ret)
+{
+    if (pipeline->bundle)
+        return error_usage(&pipeline->error, "this pipeline has a bundle open; close that, or make another pipeline");
+    return bundle_new(&pipeline->config->settings, job, empty, &pipeline->control.reporter, ret, &pipeline->error);
+}
+
+tailrace_status tailrace_job_validate(tailrace_pipeline *pipeline, const char *job)
+{
+    struct bundle *sample = NULL;
+    const int r = new_bundle(pipeline, job, false, &sample);
+
+    bundle_free(sample);
+    return conclude(pipeline, r);
+}
+
+static void note_file(void *context, const tailrace_file *file)
+{
+    bundle_note_file(context, file->path, file->checksum, file->records, file->bytes);
+}
+
+tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status status, bool closed)
+{
+    AUTO_FREE struct open_bundle *open = pipeline->bundle;
+
+    if (!open)
+        return status;
+    closed &= status == TAILRACE_OK || status == TAILRACE_REJECTED;
+    if (closed && bundle_close(open->bundle, pipeline->control.rejected, &pipeline->error) < 0) {
+        status = TAILRACE_FAILED;
+        closed = false;
+    }
+    if (!closed)
+        bundle_discard(open->bundle);
+    pipeline->control.published = 0;
+    pipeline->bundle = NULL;
+    pipeline->config = open->callers_config;
+    tailrace_pipeline_on_file(pipeline, open->callers_handler, open->callers_context);
+    bundle_free(open->bundle);
+    return status;
+}
+
+static tailrace_status open_bundle(tailrace_pipeline *pipeline, const char *job, bool empty,
+                                   char ret_receipt[TOKEN_LEN + 1], tailrace_sink **ret)
+{
+    struct bundle *bundle = NULL;
+    struct open_bundle *open = NULL;
+    int r = new_bundle(pipeline, job, empty, &bundle);
+
+    if (r == 0)
+        r = bundle_begin(bundle, &pipeline->error);
+    if (r == 0 && !(open = malloc(sizeof(*open))))
+        r = error_memory(&pipeline->error);
+    if (!open) {
+        bundle_free(bundle);
+        return conclude(pipeline, r);
+    }
+    *open = (struct open_bundle){
+        bundle, {.settings = bundle->settings}, pipeline->config, pipeline->file_handler, pipeline->file_context};
+    memcpy(ret_receipt, bundle->receipt, TOKEN_LEN + 1);
+    pipeline->bundle = open;
+    pipeline->config = &open->config;
+    tailrace_pipeline_on_file(pipeline, note_file, bundle);
+
+    const tailrace_status status = tailrace_sink_open(pipeline, NULL, ret);
+    return status == TAILRACE_OK ? status : pipeline_end_bundle(pipeline, status, false);
+}
+
+tailrace_status tailrace_bundle_open(tailrace_pipeline *pipeline, const char *job, tailrace_receipt *ret_receipt,
+                                     tailrace_sink **ret)
+{
+    return open_bundle(pipeline, job, false, ret_receipt->text, ret);
+}
+
+/* The settings that a bundle would refuse are refused here too. */
+static int open_area(tailrace_pipeline *pipeline, const char *job, struct area *ret)
+{
+    struct error *err = &pipeline->error;
+
+    if (tailrace_job_validate(pipeline, job) != TAILRACE_OK ||
+        area_init(ret, &pipeline->config->settings, job, &pipeline->control.reporter, err) < 0)
+        return error_code(err);
+    return area_connect(ret, err);
+}
+
+static tailrace_status tell_published(tailrace_pipeline *pipeline, const struct area *area, const struct manifest *m)
+{
+    struct control *control = &pipeline->control;
+    AUTO_BUF path = {0};
+
+    control->written = control->published = 0;
+    control->rejected = m->rejected;
+    for (size_t i = 0; i < manifest_count(m); i++) {
+        const struct bundle_file *file = manifest_file(m, i);
+
+        if (file->is_rejects)
+            continue;
+        control->written += file->records;
+        control->published++;
+        path.len = 0;
+        buf_printf(&path, "%s%s", area->location.root, file->to.ptr);
+        if (!*buf_text(&path))
+            return conclude(pipeline, error_memory(&pipeline->error));
+        if (pipeline->file_handler)
+            pipeline->file_handler(pipeline->file_context,
+                                   &(tailrace_file){path.ptr, file->checksum, file->records, file->bytes});
+    }
+    if (m->rejected == 0)
+        return conclude(pipeline, 0);
+    report(&control->reporter, "%ju %s rejected, to %s" REJECTS_FOLDER "/", m->rejected,
+           m->rejected == 1 ? "record was" : "records were", area->location.root);
+    error_format(&pipeline->error, 0, false, "some records were rejected");
+    return TAILRACE_REJECTED;
+}
+
+tailrace_status tailrace_job_initialise(tailrace_pipeline *pipeline, const char *job, int *ret_finalised)
+{
+    CLEANUP(area_done) struct area area = {0};
+    CLEANUP(manifest_done) struct manifest published = {0};
+    int r = open_area(pipeline, job, &area);
+
+    if (r == 0)
+        r = job_initialise(&area, &published, &pipeline->error);
+    *ret_finalised = r > 0;
+    return r > 0 ? tell_published(pipeline, &area, &published) : conclude(pipeline, r);
+}
+
+struct empty_request {
+    tailrace_pipeline *pipeline;
+    const char *job;
+};
+
+/* Its failures are in the pipeline's error, which is `err`. */
+static int write_empty(void *context, char ret_receipt[TOKEN_LEN + 1], struct error *err)
+{
+    const struct empty_request *request = context;
+    tailrace_sink *sink = NULL;
+
+    if (open_bundle(request->pipeline, request->job, true, ret_receipt, &sink) != TAILRACE_OK ||
+        tailrace_sink_close(sink) != TAILRACE_OK)
+        return error_code(err);
+    return 0;
+}
+
+tailrace_status tailrace_job_finalise(tailrace_pipeline *pipeline, const char *job, const tailrace_receipt *receipts,
+                                      size_t count, int keep_temporary)
+{
+    CLEANUP(area_done) struct area area = {0};
+    CLEANUP(manifest_done) struct manifest published = {0};
+    const struct finalising request = {(const struct receipt *)receipts, count, keep_temporary != 0, write_empty,
+                                       &(struct empty_request){pipeline, job}};
+    int r = open_area(pipeline, job, &area);
+
+    if (r == 0)
+        r = job_finalise(&area, &request, &published, &pipeline->error);
+    return r < 0 ? conclude(pipeline, r) : tell_published(pipeline, &area, &published);
+}
