@@ -38,8 +38,7 @@ static int keep_encoding(struct bundle *b, struct error *err)
     struct settings *s = &b->settings;
     AUTO_BUF example = {0};
 
-    job_name_example(&b->area.name, &example);
-    if (job_check_components(buf_text(&example), err) < 0)
+    if (job_check_name(&b->area.name, &example, err) < 0)
         return error_prefix(err, "-o %s", b->area.settings->output);
 
     const struct name_parts parts = format_split_name(slice_of(basename(buf_text(&example))));
