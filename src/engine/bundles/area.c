@@ -12,9 +12,9 @@
 #define JOB_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 #define REQUESTS_AT_ONCE 16
 
-/* These would act on a temporary file, or need a state that lasts. */
+/* These would act on a temporary file, or on one that is not whole. */
 static const char *const refused_options[] = {
-    "input",         "state",           "in-place", "checkpoints", "trace-checkpoints", "move-to",  "announce", "exec",
+    "input", "in-place", "checkpoints", "trace-checkpoints", "move-to",  "announce", "exec",
     "checksum-file", "compress-closed", "link",     "keep-for",    "keep-size",         "dir-mode",
 };
 
@@ -61,13 +61,15 @@ int area_init(struct area *area, const struct settings *settings, const char *jo
                            JOB_NAME_MAX, job ? job : "");
     if (!settings->output)
         return error_usage(err, "there is no output; set one, such as 'out/part-{shard:05}.jsonl'");
-    if (check_options(settings, err) < 0)
+    if (location_refuse_password(settings->output, err) < 0 || check_options(settings, err) < 0)
         return error_code(err);
     if (template_parse(settings->output, ~(USES(PLACE_LINE) | USES(PLACE_OFFSET)), &area->arena, &area->name, err) < 0 ||
         check_name(area, err) < 0 ||
         location_parse(template_take_root(&area->name, &area->arena).ptr, settings, reporter, &area->arena,
                        &area->location, err) < 0)
         return error_prefix(err, "-o %s", settings->output);
+    if (settings->state && !area->location.kind->is_remote)
+        return error_usage(err, "bundles keep no state, so --state is only for where they stage files for S3; remove it");
 
     template_spell(&area->name, &text);
     const uint64_t tag = hash_bytes(buf_slice(&text)) >> 32;
@@ -81,6 +83,20 @@ int area_init(struct area *area, const struct settings *settings, const char *jo
 int area_connect(struct area *area, struct error *err)
 {
     return shared_store_open(&area->location, &area->store, err);
+}
+
+int area_clear_local(struct area *area, const char *prefix, struct error *err)
+{
+    struct shared_store *store = NULL;
+    struct location local;
+
+    if (location_parse(area->location.local_root, NULL, NULL, &area->arena, &local, err) < 0 ||
+        shared_store_open(&local, &store, err) < 0)
+        return error_code(err);
+
+    const int r = store->ops->clear(store, prefix, err);
+    shared_store_close(store);
+    return r;
 }
 
 void area_done(struct area *area)

@@ -30,6 +30,9 @@ int area_init(struct area *area, const struct settings *settings, const char *jo
 int area_connect(struct area *area, struct error *err);
 void area_done(struct area *area);
 
+/* Bundles for a remote root are staged on their own machine, under the same names. This removes some from there. */
+int area_clear_local(struct area *area, const char *prefix, struct error *err);
+
 /* A name in the job's folder, which lives as long as the area. Only the area's own thread may ask for one. */
 const char *area_name(struct area *area, const char *format, ...) PRINTF(2);
 /* A name below the root that lives as long. */

@@ -12,7 +12,7 @@ static int set(struct settings *s, const char *name, const char *value, struct e
 
 static void add_literal(const char *text, struct buf *out)
 {
-    template_spell(&(struct template){&(struct segment){.text = slice_of(text)}, 1, 0}, out);
+    template_spell(&(struct template){.segments = &(struct segment){.text = slice_of(text)}, .count = 1}, out);
 }
 
 /* {worker} comes first only so that the sink's root ends before it. The ending hides the file from globs, and lets a
@@ -27,7 +27,7 @@ static void spell_output(const struct bundle *b, struct buf *out)
         if (USES(s->kind) & USES_FILE)
             buf_add_text(out, b->mark);
         else
-            template_spell(&(struct template){s, 1, 0}, out);
+            template_spell(&(struct template){.segments = s, .count = 1}, out);
     }
     buf_add_text(out, b->area.settings->shards ? ".0.tmp" : ".{id}.tmp");
 }
@@ -64,6 +64,10 @@ static int derive_settings(struct bundle *b, bool empty, struct error *err)
         return error_memory(err);
     if (set(s, "output", buf_text(&output), err) < 0 || set(s, "if-exists", "fail", err) < 0 ||
         set(s, "write-empty", empty ? "true" : "false", err) < 0 || keep_encoding(b, err) < 0)
+        return error_code(err);
+    output.len = 0;
+    buf_printf(&output, "%s%s", b->area.location.local_root, b->root);
+    if (b->area.location.kind->is_remote && set(s, "state", buf_text(&output), err) < 0)
         return error_code(err);
     /* A bundle is finite, and whoever runs it tries a failed one again. */
     if ((!SETTING_GIVEN(s, on_write_error) && set(s, "on-write-error", "fail", err) < 0) ||
@@ -170,6 +174,8 @@ static int remove_state(struct bundle *b, struct error *err)
 {
     struct area *area = &b->area;
 
+    if (area->location.kind->is_remote)
+        return area_clear_local(area, b->root, err);
     return area->store->ops->clear(area->store, area_name(area, "bundles/%s/" STATE_FOLDER "/", b->receipt), err);
 }
 
@@ -194,8 +200,8 @@ void bundle_discard(struct bundle *b)
     struct shared_store *store = b->area.store;
     struct error unused;
 
-    if (store)
-        (void)store->ops->clear(store, area_name(&b->area, "bundles/%s", b->receipt), &unused);
+    (void)remove_state(b, &unused);
+    (void)store->ops->clear(store, area_name(&b->area, "bundles/%s", b->receipt), &unused);
 }
 
 void bundle_free(struct bundle *b)

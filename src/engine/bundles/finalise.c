@@ -90,6 +90,8 @@ static int carry_out(struct area *area, const struct manifest *decision, struct 
     if (store->ops->clear(store, area_name(area, "drafts/"), err) < 0 ||
         (!decision->keeps_temporary && store->ops->clear(store, area_name(area, "bundles/"), err) < 0))
         return error_code(err);
+    if (area->location.kind->is_remote && area_clear_local(area, area->folder, err) < 0)
+        return error_code(err);
     return store->ops->settle(store, err);
 }
 
