@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "engine/framing.h"
 #include "record/path_text.h"
+#include "sink/lanes.h"
 
 /* Sealed parts wait in memory for their commit. */
 #define SEALED_MAX 8192
@@ -90,7 +91,8 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
         return 0;
     }
 
-    int r = sink_write(a->sink, &batch->parcel, thread, err);
+    int r = batch->parcel.lane ? sink_write_lane(a->sink, &batch->parcel, buf_slice(&batch->rejects), thread, err)
+                               : sink_write(a->sink, &batch->parcel, thread, err);
 
     if (r == 0 && batch->has_marker && !batch->is_refused)
         r = land_marker(l, batch->load.block.input, batch->marker, thread, err);
@@ -101,7 +103,7 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
     if (r < 0)
         return r;
     a->progress.rejected += batch->reject_count;
-    return sink_reject(a->sink, buf_slice(&batch->rejects), batch->reject_count, thread, err);
+    return batch->parcel.lane ? 0 : sink_reject(a->sink, buf_slice(&batch->rejects), batch->reject_count, thread, err);
 }
 
 /* Gives the shape the columns of the next record. Sets *late_key for the transform that follows. */
@@ -217,7 +219,7 @@ static int tick(struct landing *l, unsigned thread, struct error *err)
         r = sink_end_where(a->sink, END_ALL, thread, err);
         l->commit_at = 0;
     }
-    l->uncommitted |= sink_sealed_count(a->sink) > 0;
+    l->uncommitted |= sink_sealed_count(a->sink) > 0 || a->backlog.is_behind;
     return r;
 }
 
@@ -225,8 +227,9 @@ static int tick(struct landing *l, unsigned thread, struct error *err)
 static int commit_if_due(struct landing *l, unsigned thread, struct error *err)
 {
     struct attempt *a = l->attempt;
-    const bool pressing = a->source->wants_commit || sink_sealed_count(a->sink) >= SEALED_MAX;
-    const int busy = commit_poll(&a->commit, err);
+    const int full = backlog_check_room(a, thread, err);
+    const bool pressing = full > 0 || a->source->wants_commit || sink_sealed_count(a->sink) >= SEALED_MAX;
+    const int busy = full < 0 ? full : commit_poll(&a->commit, err);
 
     if (busy >= 0 && a->source->holds_commits) {
         pace_note_commit(&a->pace, a->paced_records, 0);

@@ -23,6 +23,8 @@ enum placeholder {
     PLACE_SOURCE_BASE,
     PLACE_SOURCE_MODIFIED,
     PLACE_WORKER,
+    PLACE_TOPIC,
+    PLACE_PARTITION,
     PLACE_LINE,
     PLACE_OFFSET,
     PLACE_CAPTURE, /* A group of --path-pattern. No template spells it. */
@@ -49,7 +51,8 @@ struct template
 {
     struct segment *segments;
     size_t count;
-    unsigned uses; /* Placeholders only. */
+    unsigned uses;  /* Placeholders only. */
+    size_t len_max; /* Of an output name, as UTF-8, where the store has such a limit. Otherwise 0. */
 };
 
 /* The template lives in the arena. Placeholders outside `allowed` are usage errors. */
