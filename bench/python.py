@@ -59,7 +59,9 @@ PYTHON = [
         floor=2,
         memory_mib=128,
     ),
-    Case("python-lines", "Python, a line a call", versus(LOG, "sink_lines", "file.write", "plain_lines"), memory_mib=128),
+    Case(
+        "python-lines", "Python, a line a call", versus(LOG, "sink_lines", "file.write", "plain_lines"), memory_mib=128
+    ),
     Case(
         "python-dicts",
         "Python, a dict a call, to JSON Lines",

@@ -19,11 +19,10 @@ struct batch {
 };
 
 struct writer {
-    PyObject_HEAD
-    tailrace_sink *sink; /* NULL once it is detached. */
-    PyObject *as_dict;   /* record -> dict, for other kinds of record. */
-    PyObject *as_field;  /* value -> (tailrace_type, plain value), for other kinds of value. */
-    PyObject *fail;      /* Raises the sink's error, given the status. */
+    PyObject_HEAD tailrace_sink *sink; /* NULL once it is detached. */
+    PyObject *as_dict;                 /* record -> dict, for other kinds of record. */
+    PyObject *as_field;                /* value -> (tailrace_type, plain value), for other kinds of value. */
+    PyObject *fail;                    /* Raises the sink's error, given the status. */
     int allows_breaks;
     struct batch spare; /* Room for reading one record. */
     struct batch filling;

@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 
 build=$(realpath "${TAILRACE_BUILD:-build}")
 python=$(realpath "${TAILRACE_INTEROP:-build/interop}")/venv/bin/python
+trap 'cmake -S . -B "$build" --log-level=WARNING -DTAILRACE_PYTHON=OFF >&2' EXIT
 cmake -S . -B "$build" --log-level=WARNING -DTAILRACE_PYTHON=ON -DPython_EXECUTABLE="$python" >&2
 cmake --build "$build" --parallel "$(nproc)" --target python_package >&2
 cp python/tailrace/*.py "$build/python/tailrace/"

@@ -47,11 +47,11 @@ class Counts:
 FileHandler = Callable[[File], object]
 
 
-def text_of(pointer: Any) -> str:  # noqa: ANN401
+def text_of(pointer: Any) -> str:
     return os.fsdecode(ffi.string(pointer))
 
 
-def raise_status(status: int, message: Any) -> NoReturn:  # noqa: ANN401
+def raise_status(status: int, message: Any) -> NoReturn:
     raise (UsageError if status == lib.TAILRACE_USAGE else Error)(text_of(message))
 
 
@@ -86,12 +86,12 @@ class Listener:
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
-def deliver_notice(_: Any, notice: Any) -> None:  # noqa: ANN401
+def deliver_notice(_: Any, notice: Any) -> None:
     log.warning("%s", ffi.string(notice).decode(errors="backslashreplace").translate(CONTROLS))
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
-def deliver_file(context: Any, file: Any) -> None:  # noqa: ANN401
+def deliver_file(context: Any, file: Any) -> None:
     listener = ffi.from_handle(context)
     try:
         listener.on_file(File(text_of(file.path), file.records, file.bytes, text_of(file.checksum)))
@@ -103,7 +103,7 @@ def deliver_file(context: Any, file: Any) -> None:  # noqa: ANN401
 CONTROLS = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0))}
 
 
-def free(config: Any, pipeline: Any) -> None:  # noqa: ANN401
+def free(config: Any, pipeline: Any) -> None:
     lib.tailrace_pipeline_free(pipeline)
     lib.tailrace_config_free(config)
 
@@ -141,7 +141,7 @@ class Handle:
         return Counts(*(lib.tailrace_pipeline_count(self.pointer, getattr(lib, f"TAILRACE_{c}")) for c in counters))
 
 
-def configure(config: Any, options: Mapping[str, Option]) -> None:  # noqa: ANN401
+def configure(config: Any, options: Mapping[str, Option]) -> None:
     # A file fills in only what is not set, so it comes last.
     for name in sorted(options, key=lambda name: name == "config"):
         for value in map(c_text, spell(name, options[name])):

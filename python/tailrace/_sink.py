@@ -27,7 +27,7 @@ def has_own_line_rules(options: Mapping[str, Option]) -> bool:
 class Link:
     """An open tailrace_sink. It is apart from its Stream so that it can be ended when that is forgotten."""
 
-    def __init__(self, handle: Handle, pointer: Any, allows_breaks: bool, parent: "Link | None") -> None:  # noqa: ANN401
+    def __init__(self, handle: Handle, pointer: Any, allows_breaks: bool, parent: "Link | None") -> None:
         self.handle = handle
         self.pointer = pointer
         self.allows_breaks = allows_breaks
@@ -88,7 +88,7 @@ class Stream:
     write_bytes: Callable[[bytes], None]
     """Write bytes as a file in the input format would hold them, in pieces of any size."""
 
-    def __init__(self, handle: Handle, pointer: Any, allows_breaks: bool, parent: Link | None = None) -> None:  # noqa: ANN401
+    def __init__(self, handle: Handle, pointer: Any, allows_breaks: bool, parent: Link | None = None) -> None:
         self._link = Link(handle, pointer, allows_breaks, parent)
         self.write = self._link.writer.write
         self.write_bytes = self._link.writer.write_bytes

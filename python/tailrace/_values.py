@@ -32,7 +32,7 @@ JSON_SCALARS = frozenset({type(None), bool, int, str})
 encode_plain_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
-def members(value: Any) -> dict[Any, Any] | None:  # noqa: ANN401
+def members(value: Any) -> dict[Any, Any] | None:
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "_asdict"):  # A named tuple, or Beam's Row.
@@ -52,7 +52,7 @@ def as_dict(record: object) -> dict[str, Any]:
     return fields
 
 
-def simplify(value: Any) -> Any:  # noqa: ANN401
+def simplify(value: Any) -> Any:
     """The value as one of Python's built-in types, or as a finite Decimal."""
     if value is None or isinstance(value, bool):
         return value

@@ -18,21 +18,30 @@ static tailrace_status conclude(tailrace_pipeline *pipeline, int result)
 {
     if (result >= 0)
         pipeline->error.message[0] = '\0';
+    pipeline->reason = pipeline->error.message;
     return status_of_result(result, &pipeline->error);
+}
+
+/* The pipeline's error is its sink's then. */
+static tailrace_status refuse_busy(tailrace_pipeline *pipeline)
+{
+    pipeline->reason = "this pipeline has an open sink; close that, or make another pipeline";
+    return TAILRACE_USAGE;
 }
 
 static int new_bundle(tailrace_pipeline *pipeline, const char *job, bool empty, struct bundle **ret)
 {
-    if (pipeline->bundle)
-        return error_usage(&pipeline->error, "this pipeline has a bundle open; close that, or make another pipeline");
     return bundle_new(&pipeline->config->settings, job, empty, &pipeline->control.reporter, ret, &pipeline->error);
 }
 
 tailrace_status tailrace_job_validate(tailrace_pipeline *pipeline, const char *job)
 {
     struct bundle *sample = NULL;
-    const int r = new_bundle(pipeline, job, false, &sample);
 
+    if (pipeline->has_sink)
+        return refuse_busy(pipeline);
+
+    const int r = new_bundle(pipeline, job, false, &sample);
     bundle_free(sample);
     return conclude(pipeline, r);
 }
@@ -50,7 +59,7 @@ tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status
         return status;
     closed &= status == TAILRACE_OK || status == TAILRACE_REJECTED;
     if (closed && bundle_close(open->bundle, pipeline->control.rejected, &pipeline->error) < 0) {
-        status = TAILRACE_FAILED;
+        status = conclude(pipeline, error_code(&pipeline->error));
         closed = false;
     }
     if (!closed)
@@ -92,18 +101,20 @@ static tailrace_status open_bundle(tailrace_pipeline *pipeline, const char *job,
 tailrace_status tailrace_bundle_open(tailrace_pipeline *pipeline, const char *job, tailrace_receipt *ret_receipt,
                                      tailrace_sink **ret)
 {
-    return open_bundle(pipeline, job, false, ret_receipt->text, ret);
+    *ret = NULL;
+    return pipeline->has_sink ? refuse_busy(pipeline) : open_bundle(pipeline, job, false, ret_receipt->text, ret);
 }
 
-/* The settings that a bundle would refuse are refused here too. */
-static int open_area(tailrace_pipeline *pipeline, const char *job, struct area *ret)
+static tailrace_status open_area(tailrace_pipeline *pipeline, const char *job, struct area *ret)
 {
+    const tailrace_status status = tailrace_job_validate(pipeline, job);
     struct error *err = &pipeline->error;
 
-    if (tailrace_job_validate(pipeline, job) != TAILRACE_OK ||
-        area_init(ret, &pipeline->config->settings, job, &pipeline->control.reporter, err) < 0)
-        return error_code(err);
-    return area_connect(ret, err);
+    if (status != TAILRACE_OK)
+        return status;
+
+    const int r = area_init(ret, &pipeline->config->settings, job, &pipeline->control.reporter, err);
+    return conclude(pipeline, r < 0 ? r : area_connect(ret, err));
 }
 
 static tailrace_status tell_published(tailrace_pipeline *pipeline, const struct area *area, const struct manifest *m)
@@ -132,7 +143,7 @@ static tailrace_status tell_published(tailrace_pipeline *pipeline, const struct 
         return conclude(pipeline, 0);
     report(&control->reporter, "%ju %s rejected, to %s" REJECTS_FOLDER "/", m->rejected,
            m->rejected == 1 ? "record was" : "records were", area->location.root);
-    error_format(&pipeline->error, 0, false, "some records were rejected");
+    pipeline->reason = "some records were rejected";
     return TAILRACE_REJECTED;
 }
 
@@ -140,10 +151,13 @@ tailrace_status tailrace_job_initialise(tailrace_pipeline *pipeline, const char 
 {
     CLEANUP(area_done) struct area area = {0};
     CLEANUP(manifest_done) struct manifest published = {0};
-    int r = open_area(pipeline, job, &area);
+    const tailrace_status status = open_area(pipeline, job, &area);
 
-    if (r == 0)
-        r = job_initialise(&area, &published, &pipeline->error);
+    *ret_finalised = 0;
+    if (status != TAILRACE_OK)
+        return status;
+
+    const int r = job_initialise(&area, &published, &pipeline->error);
     *ret_finalised = r > 0;
     return r > 0 ? tell_published(pipeline, &area, &published) : conclude(pipeline, r);
 }
@@ -153,16 +167,20 @@ struct empty_request {
     const char *job;
 };
 
-/* Its failures are in the pipeline's error, which is `err`. */
 static int write_empty(void *context, char ret_receipt[TOKEN_LEN + 1], struct error *err)
 {
     const struct empty_request *request = context;
     tailrace_sink *sink = NULL;
 
-    if (open_bundle(request->pipeline, request->job, true, ret_receipt, &sink) != TAILRACE_OK ||
-        tailrace_sink_close(sink) != TAILRACE_OK)
-        return error_code(err);
-    return 0;
+    if (open_bundle(request->pipeline, request->job, true, ret_receipt, &sink) == TAILRACE_OK &&
+        tailrace_sink_close(sink) == TAILRACE_OK)
+        return 0;
+
+    /* The reason may lie in `err` itself. */
+    struct error cause;
+    error_format(&cause, -EIO, false, "%s", request->pipeline->reason);
+    *err = cause;
+    return error_code(err);
 }
 
 tailrace_status tailrace_job_finalise(tailrace_pipeline *pipeline, const char *job, const tailrace_receipt *receipts,
@@ -172,9 +190,11 @@ tailrace_status tailrace_job_finalise(tailrace_pipeline *pipeline, const char *j
     CLEANUP(manifest_done) struct manifest published = {0};
     const struct finalising request = {(const struct receipt *)receipts, count, keep_temporary != 0, write_empty,
                                        &(struct empty_request){pipeline, job}};
-    int r = open_area(pipeline, job, &area);
+    const tailrace_status status = open_area(pipeline, job, &area);
 
-    if (r == 0)
-        r = job_finalise(&area, &request, &published, &pipeline->error);
+    if (status != TAILRACE_OK)
+        return status;
+
+    const int r = job_finalise(&area, &request, &published, &pipeline->error);
     return r < 0 ? conclude(pipeline, r) : tell_published(pipeline, &area, &published);
 }

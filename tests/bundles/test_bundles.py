@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-
 from support.command import PATIENCE, Result, wait_until
 from support.files import contents, landed, original, parse_jsonl, published, read, rejects, write
 

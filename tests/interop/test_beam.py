@@ -1,6 +1,5 @@
 """WriteToTailrace, on Apache Beam's own runners."""
 
-
 import datetime
 import decimal
 import importlib
@@ -114,7 +113,11 @@ def test_beam_lands_typed_parquet_in_partitions_and_counts_rejects(write_to):
     good = {"ts": at, "price": decimal.Decimal("1.10"), "raw": b"\xff"}
     pipeline = new_pipeline()
     schema = {"ts": "time", "price": "decimal(5,2)", "raw": "bytes"}
-    _ = pipeline | beam.Create([good, {**good, "price": "free"}]) | write_to("out/{.ts:%F}/{shard}.parquet", schema=schema)
+    _ = (
+        pipeline
+        | beam.Create([good, {**good, "price": "free"}])
+        | write_to("out/{.ts:%F}/{shard}.parquet", schema=schema)
+    )
     counters = pipeline.run().metrics().query()["counters"]
     assert pyarrow.parquet.read_table("out/2027-01-02/0.parquet").to_pylist() == [good]
     assert [b'"free"' in original(reject) for reject in rejects()] == [True]

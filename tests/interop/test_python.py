@@ -61,7 +61,10 @@ def test_values_keep_their_types(package):
         "enum": (Colour.RED, '"red"'),
         "numpy": ([numpy.int8(1), numpy.float32(0.5), numpy.bool_(False), numpy.arange(2)], "[1,0.5,false,[0,1]]"),
         "plain": ({"a": [1, None, "b"]}, '{"a":[1,null,"b"]}'),
-        "rich": ({1: (decimal.Decimal("0.10"), b"a", Point(1, float("inf")))}, '{"1":[0.10,"YQ==",{"x":1,"y":"Infinity"}]}'),
+        "rich": (
+            {1: (decimal.Decimal("0.10"), b"a", Point(1, float("inf")))},
+            '{"1":[0.10,"YQ==",{"x":1,"y":"Infinity"}]}',
+        ),
     }
     with package.Sink("out/{id}.jsonl") as sink:
         sink.write({name: value for name, (value, _) in values.items()})

@@ -14,8 +14,8 @@
 
 /* These would act on a temporary file, or on one that is not whole. */
 static const char *const refused_options[] = {
-    "input", "in-place", "checkpoints", "trace-checkpoints", "move-to",  "announce", "exec",
-    "checksum-file", "compress-closed", "link",     "keep-for",    "keep-size",         "dir-mode",
+    "input",         "in-place",        "checkpoints", "trace-checkpoints", "move-to",   "announce", "exec",
+    "checksum-file", "compress-closed", "link",        "keep-for",          "keep-size", "dir-mode",
 };
 
 static int check_options(const struct settings *s, struct error *err)
@@ -63,13 +63,15 @@ int area_init(struct area *area, const struct settings *settings, const char *jo
         return error_usage(err, "there is no output; set one, such as 'out/part-{shard:05}.jsonl'");
     if (location_refuse_password(settings->output, err) < 0 || check_options(settings, err) < 0)
         return error_code(err);
-    if (template_parse(settings->output, ~(USES(PLACE_LINE) | USES(PLACE_OFFSET)), &area->arena, &area->name, err) < 0 ||
+    if (template_parse(settings->output, ~(USES(PLACE_LINE) | USES(PLACE_OFFSET)), &area->arena, &area->name, err) <
+            0 ||
         check_name(area, err) < 0 ||
         location_parse(template_take_root(&area->name, &area->arena).ptr, settings, reporter, &area->arena,
                        &area->location, err) < 0)
         return error_prefix(err, "-o %s", settings->output);
     if (settings->state && !area->location.kind->is_remote)
-        return error_usage(err, "bundles keep no state, so --state is only for where they stage files for S3; remove it");
+        return error_usage(err,
+                           "bundles keep no state, so --state is only for where they stage files for S3; remove it");
 
     template_spell(&area->name, &text);
     const uint64_t tag = hash_bytes(buf_slice(&text)) >> 32;

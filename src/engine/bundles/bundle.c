@@ -2,6 +2,7 @@
 
 #include "engine/job.h"
 #include "record/path_text.h"
+#include "source/intake.h"
 
 static int set(struct settings *s, const char *name, const char *value, struct error *err)
 {
@@ -43,7 +44,8 @@ static int keep_encoding(struct bundle *b, struct error *err)
 
     const struct name_parts parts = format_split_name(slice_of(basename(buf_text(&example))));
     if (!s->format && !s->own_format && parts.unsupported.len > 0)
-        return error_usage(err, "tailrace cannot write .%.*s files; choose with --format", SLICE_ARG(parts.unsupported));
+        return error_usage(err, "tailrace cannot write .%.*s files; choose with --format",
+                           SLICE_ARG(parts.unsupported));
     if (!s->format && !s->own_format && parts.format && set(s, "format", parts.format->name, err) < 0)
         return error_code(err);
     return !s->compress && parts.codec ? set(s, "compress", parts.codec->name, err) : 0;
@@ -57,8 +59,7 @@ static int derive_settings(struct bundle *b, bool empty, struct error *err)
 
     *s = *given;
     s->texts = (struct arena){0};
-    SETTING_FORGET(s, shards);
-    SETTING_FORGET(s, success_file);
+    s->shards = s->success_file = 0;
     spell_output(b, &output);
     if (output.failed)
         return error_memory(err);
@@ -78,8 +79,9 @@ static int derive_settings(struct bundle *b, bool empty, struct error *err)
 
 static int check_settings(const struct bundle *b, const struct reporter *reporter, struct error *err)
 {
+    struct intake unused = {0};
     struct job job;
-    int r = job_open(&job, &b->settings, reporter, err);
+    int r = job_open(&job, &b->settings, reporter, &unused, err);
 
     if (r == 0 && job.format)
         r = job_settle_format(&job, NULL, err);
@@ -186,7 +188,8 @@ int bundle_close(struct bundle *b, uint64_t rejected, struct error *err)
 
     b->manifest.rejected = rejected;
     if (refuse_finalised(area, err) < 0 || remove_state(b, err) < 0 ||
-        store->ops->list(store, area_name(area, "bundles/%s/" REJECTS_FOLDER "/", b->receipt), note_rejects, b, err) < 0)
+        store->ops->list(store, area_name(area, "bundles/%s/" REJECTS_FOLDER "/", b->receipt), note_rejects, b, err) <
+            0)
         return error_code(err);
     if (area->arena.failed)
         return error_memory(err);

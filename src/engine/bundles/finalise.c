@@ -61,7 +61,8 @@ static int move_file(void *context, struct shared_store *store, size_t index, st
     const int r = store->ops->move(store, file->from, file->to.ptr, m->decision->replaces && !file->is_rejects, err);
 
     if (r == -EEXIST)
-        return error_set(err, r, "%s%s has appeared while the job was being finalised; move it away, and finalise again",
+        return error_set(err, r,
+                         "%s%s has appeared while the job was being finalised; move it away, and finalise again",
                          m->area->location.root, file->to.ptr);
     return r == -ENOENT ? 0 : r;
 }
@@ -115,8 +116,8 @@ static int list_once(const struct finalising *request, struct buf *distinct, uin
         const char *receipt = request->receipts[i].text;
 
         if (strnlen(receipt, TOKEN_LEN + 1) != TOKEN_LEN || strspn(receipt, "0123456789abcdef") != TOKEN_LEN)
-            return error_usage(err, "\"%.*s\" is no receipt; give those that opening the bundles yielded", TOKEN_LEN + 1,
-                               receipt);
+            return error_usage(err, "\"%.*s\" is no receipt; give those that opening the bundles yielded",
+                               TOKEN_LEN + 1, receipt);
         if (map_get(&seen, slice_of(receipt)))
             continue;
         BUF_PUSH(distinct, request->receipts[i]);

@@ -72,9 +72,10 @@ int manifest_get(struct manifest *m, struct shared_store *store, const char *roo
         BUF_PUSH(&m->files, file);
     }
     if (u.bad)
-        return error_set(err, -EBADMSG,
-                         "%s%s is damaged; restore it, or remove what the job has published and run it under a new name",
-                         root, name);
+        return error_set(
+            err, -EBADMSG,
+            "%s%s is damaged; restore it, or remove what the job has published and run it under a new name", root,
+            name);
     return m->files.failed || m->texts.failed ? error_memory(err) : 0;
 }
 
