@@ -117,15 +117,15 @@ static tailrace_status open_area(tailrace_pipeline *pipeline, const char *job, s
     return conclude(pipeline, r < 0 ? r : area_connect(ret, err));
 }
 
-static tailrace_status tell_published(tailrace_pipeline *pipeline, const struct area *area, const struct manifest *m)
+static tailrace_status tell_published(tailrace_pipeline *pipeline, const struct area *area, const struct inventory *m)
 {
     struct control *control = &pipeline->control;
     AUTO_BUF path = {0};
 
     control->written = control->published = 0;
     control->rejected = m->rejected;
-    for (size_t i = 0; i < manifest_count(m); i++) {
-        const struct bundle_file *file = manifest_file(m, i);
+    for (size_t i = 0; i < inventory_count(m); i++) {
+        const struct bundle_file *file = inventory_file(m, i);
 
         if (file->is_rejects)
             continue;
@@ -150,7 +150,7 @@ static tailrace_status tell_published(tailrace_pipeline *pipeline, const struct 
 tailrace_status tailrace_job_initialise(tailrace_pipeline *pipeline, const char *job, int *ret_finalised)
 {
     CLEANUP(area_done) struct area area = {0};
-    CLEANUP(manifest_done) struct manifest published = {0};
+    CLEANUP(inventory_done) struct inventory published = {0};
     const tailrace_status status = open_area(pipeline, job, &area);
 
     *ret_finalised = 0;
@@ -187,7 +187,7 @@ tailrace_status tailrace_job_finalise(tailrace_pipeline *pipeline, const char *j
                                       size_t count, int keep_temporary)
 {
     CLEANUP(area_done) struct area area = {0};
-    CLEANUP(manifest_done) struct manifest published = {0};
+    CLEANUP(inventory_done) struct inventory published = {0};
     const struct finalising request = {(const struct receipt *)receipts, count, keep_temporary != 0, write_empty,
                                        &(struct empty_request){pipeline, job}};
     const tailrace_status status = open_area(pipeline, job, &area);

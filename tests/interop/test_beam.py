@@ -15,7 +15,6 @@ from apache_beam.runners.portability.fn_api_runner.fn_runner import BundleManage
 from apache_beam.testing.test_stream import TestStream as EndlessStream
 from apache_beam.testing.util import assert_that, equal_to
 from beam_runner import fail_once, new_pipeline, with_retries
-from python_package import package  # noqa: F401
 from support.files import contents, landed, original, parse_jsonl, published, rejects
 
 RECORDS = int(os.environ.get("TAILRACE_BEAM_RECORDS", "40000"))

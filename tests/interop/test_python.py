@@ -22,7 +22,6 @@ from pathlib import Path
 
 import numpy
 import pytest
-from python_package import package  # noqa: F401
 from support.command import PATIENCE, REPOSITORY, wait_until
 from support.files import contents, landed, original, parse_jsonl, published, rejects, write
 from support.installed import output_of

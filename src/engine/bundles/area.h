@@ -4,7 +4,7 @@
  *
  *   ROOT/.tailrace/jobs/NAME-TAG/
  *       bundles/RECEIPT/        The root of one bundle's sink.
- *       bundles/RECEIPT.closed  Its manifest. A bundle without one has failed, or is still open.
+ *       bundles/RECEIPT.closed  Its inventory. A bundle without one has failed, or is still open.
  *       drafts/                 What a finaliser writes before it has decided.
  *       moves                   The decision: each temporary file with its final name. It outlives the rest.
  *

@@ -153,13 +153,13 @@ void bundle_note_file(struct bundle *b, const char *path, const char *checksum, 
     const char *temporary = strstr(path, b->root);
     AUTO_BUF key = {0};
 
-    b->manifest.files.failed |= !temporary;
+    b->inventory.files.failed |= !temporary;
     if (!temporary || map_get(&b->noted, slice_of(temporary)))
         return;
     add_key(b, temporary, &key);
-    manifest_add(&b->manifest, (struct bundle_file){temporary, buf_slice(&key), checksum, records, bytes, false});
-    b->manifest.files.failed |=
-        key.failed || !map_put(&b->noted, arena_copy(&b->manifest.texts, slice_of(temporary)), b);
+    inventory_add(&b->inventory, (struct bundle_file){temporary, buf_slice(&key), checksum, records, bytes, false});
+    b->inventory.files.failed |=
+        key.failed || !map_put(&b->noted, arena_copy(&b->inventory.texts, slice_of(temporary)), b);
 }
 
 static int note_rejects(void *context, const char *name, uint64_t size, struct error *err)
@@ -167,7 +167,7 @@ static int note_rejects(void *context, const char *name, uint64_t size, struct e
     struct bundle *b = context;
 
     (void)err;
-    manifest_add(&b->manifest, (struct bundle_file){name, SLICE(""), .bytes = size, .is_rejects = true});
+    inventory_add(&b->inventory, (struct bundle_file){name, SLICE(""), .bytes = size, .is_rejects = true});
     return 0;
 }
 
@@ -186,14 +186,14 @@ int bundle_close(struct bundle *b, uint64_t rejected, struct error *err)
     struct area *area = &b->area;
     struct shared_store *store = area->store;
 
-    b->manifest.rejected = rejected;
+    b->inventory.rejected = rejected;
     if (refuse_finalised(area, err) < 0 || remove_state(b, err) < 0 ||
         store->ops->list(store, area_name(area, "bundles/%s/" REJECTS_FOLDER "/", b->receipt), note_rejects, b, err) <
             0)
         return error_code(err);
     if (area->arena.failed)
         return error_memory(err);
-    if (manifest_put(&b->manifest, store, area_name(area, "bundles/%s.closed", b->receipt), err) < 0)
+    if (inventory_put(&b->inventory, store, area_name(area, "bundles/%s.closed", b->receipt), err) < 0)
         return error_code(err);
     return store->ops->settle(store, err);
 }
@@ -212,7 +212,7 @@ void bundle_free(struct bundle *b)
     if (!b)
         return;
     map_done(&b->noted);
-    manifest_done(&b->manifest);
+    inventory_done(&b->inventory);
     arena_done(&b->settings.texts);
     area_done(&b->area);
     free(b);

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "base/token.h"
 #include "engine/bundles/area.h"
-#include "engine/bundles/manifest.h"
+#include "engine/bundles/inventory.h"
 
 struct bundle {
     struct area area;
@@ -14,7 +14,7 @@ struct bundle {
     char receipt[TOKEN_LEN + 1];
     const char *root; /* Below the job's. */
     char mark[8];     /* Stands in temporary names for what is not known until the job is finalised. */
-    struct manifest manifest;
+    struct inventory inventory;
     struct map noted; /* The names that are in it. */
 };
 

@@ -9,10 +9,10 @@
 
 struct deciding {
     struct area *area;
-    struct manifest *decision;
-    const char **names;         /* For the steps of area_each(): of each manifest, or of each copy. */
-    struct manifest *manifests; /* As many. */
-    uint64_t *numbers;          /* What each file's name needs in order to be free. */
+    struct inventory *decision;
+    const char **names;            /* For the steps of area_each(): of each inventory, or of each copy. */
+    struct inventory *inventories; /* As many. */
+    uint64_t *numbers;             /* What each file's name needs in order to be free. */
 };
 
 static int name_is_taken(const struct area *area, const char *name, struct error *err)
@@ -21,11 +21,11 @@ static int name_is_taken(const struct area *area, const char *name, struct error
                      area->location.root, name);
 }
 
-static int get_manifest(void *context, struct shared_store *store, size_t index, struct error *err)
+static int get_inventory(void *context, struct shared_store *store, size_t index, struct error *err)
 {
     const struct deciding *d = context;
     const char *root = d->area->location.root;
-    const int r = manifest_get(&d->manifests[index], store, root, d->names[index], err);
+    const int r = inventory_get(&d->inventories[index], store, root, d->names[index], err);
 
     if (r != -ENOENT)
         return r;
@@ -36,19 +36,19 @@ static int get_manifest(void *context, struct shared_store *store, size_t index,
 static int gather(struct deciding *d, const struct receipt *receipts, size_t count, struct error *err)
 {
     AUTO_FREE const char **names = d->names = (const char **)calloc(count + 1, sizeof(*names));
-    AUTO_FREE struct manifest *manifests = d->manifests = calloc(count + 1, sizeof(*manifests));
+    AUTO_FREE struct inventory *inventories = d->inventories = calloc(count + 1, sizeof(*inventories));
 
-    if (!names || !manifests)
+    if (!names || !inventories)
         return error_memory(err);
     for (size_t i = 0; i < count; i++)
         names[i] = area_name(d->area, "bundles/%s.closed", receipts[i].text);
 
-    const int r = area_each(d->area, count, get_manifest, d, err);
-    for (struct manifest *m = manifests; m < manifests + count; m++) {
-        for (size_t i = 0; i < manifest_count(m); i++)
-            manifest_add(d->decision, *manifest_file(m, i));
+    const int r = area_each(d->area, count, get_inventory, d, err);
+    for (struct inventory *m = inventories; m < inventories + count; m++) {
+        for (size_t i = 0; i < inventory_count(m); i++)
+            inventory_add(d->decision, *inventory_file(m, i));
         d->decision->rejected += m->rejected;
-        manifest_done(m);
+        inventory_done(m);
     }
     return r;
 }
@@ -60,8 +60,8 @@ static int add_empty_shards(struct deciding *d, const struct finalising *request
     struct receipt receipt;
     uint64_t count = 0;
 
-    for (size_t i = 0; i < manifest_count(d->decision); i++)
-        count += !manifest_file(d->decision, i)->is_rejects;
+    for (size_t i = 0; i < inventory_count(d->decision); i++)
+        count += !inventory_file(d->decision, i)->is_rejects;
     for (; area_can_be_empty(d->area) && count < wanted; count++) {
         if (request->write_empty(request->context, receipt.text, err) < 0 || gather(d, &receipt, 1, err) < 0)
             return error_code(err);
@@ -79,8 +79,8 @@ static int count_shards(struct deciding *d, struct map *by_key, struct error *er
 {
     const uint64_t most = d->area->settings->shards;
 
-    for (size_t i = 0; i < manifest_count(d->decision); i++) {
-        const struct bundle_file *file = manifest_file(d->decision, i);
+    for (size_t i = 0; i < inventory_count(d->decision); i++) {
+        const struct bundle_file *file = inventory_file(d->decision, i);
         struct shards *shards = map_get(by_key, file->to);
 
         if (!shards && (shards = arena_alloc(&d->area->arena, sizeof(*shards))))
@@ -107,8 +107,8 @@ static int name_files(struct deciding *d, struct error *err)
         return error_memory(err);
     if (count_shards(d, &by_key, err) < 0)
         return error_code(err);
-    for (size_t i = 0; i < manifest_count(d->decision); i++) {
-        struct bundle_file *file = manifest_file(d->decision, i);
+    for (size_t i = 0; i < inventory_count(d->decision); i++) {
+        struct bundle_file *file = inventory_file(d->decision, i);
         struct shards *shards = map_get(&by_key, file->to);
         const char *job = d->area->folder + strlen(STATE_FOLDER "/jobs/");
 
@@ -127,7 +127,7 @@ static int name_files(struct deciding *d, struct error *err)
 
 static int find_free_name(const struct deciding *d, struct shared_store *store, size_t index, struct error *err)
 {
-    const struct bundle_file *file = manifest_file(d->decision, index);
+    const struct bundle_file *file = inventory_file(d->decision, index);
     const bool may_number = file->is_rejects || d->area->settings->if_exists == IF_EXISTS_NUMBER;
     AUTO_BUF name = {0};
 
@@ -146,7 +146,7 @@ static int find_free_name(const struct deciding *d, struct shared_store *store, 
 static int check_file(void *context, struct shared_store *store, size_t index, struct error *err)
 {
     const struct deciding *d = context;
-    const struct bundle_file *file = manifest_file(d->decision, index);
+    const struct bundle_file *file = inventory_file(d->decision, index);
     uint64_t size = 0;
     const int there = store->ops->examine(store, file->from, &size, err);
 
@@ -160,7 +160,7 @@ static int check_file(void *context, struct shared_store *store, size_t index, s
 
 static int check_files(struct deciding *d, struct error *err)
 {
-    const size_t count = manifest_count(d->decision);
+    const size_t count = inventory_count(d->decision);
     AUTO_FREE uint64_t *numbers = d->numbers = calloc(count + 1, sizeof(*numbers));
     AUTO_MAP used = {0};
     AUTO_BUF name = {0};
@@ -170,7 +170,7 @@ static int check_files(struct deciding *d, struct error *err)
     if (area_each(d->area, count, check_file, d, err) < 0)
         return error_code(err);
     for (size_t i = 0; i < count; i++) {
-        struct bundle_file *file = manifest_file(d->decision, i);
+        struct bundle_file *file = inventory_file(d->decision, i);
 
         name.len = 0;
         format_number_name(file->to.ptr, numbers[i], &name);
@@ -189,7 +189,7 @@ static int check_files(struct deciding *d, struct error *err)
 static int copy_file(void *context, struct shared_store *store, size_t index, struct error *err)
 {
     const struct deciding *d = context;
-    struct bundle_file *file = manifest_file(d->decision, index);
+    struct bundle_file *file = inventory_file(d->decision, index);
     const char *original = file->from;
 
     file->from = d->names[index];
@@ -199,7 +199,7 @@ static int copy_file(void *context, struct shared_store *store, size_t index, st
 /* Copies are published, so that F3 holds for them. */
 static int copy_files(struct deciding *d, struct error *err)
 {
-    const size_t count = manifest_count(d->decision);
+    const size_t count = inventory_count(d->decision);
     AUTO_FREE const char **names = d->names = (const char **)calloc(count + 1, sizeof(*names));
     char token[TOKEN_LEN + 1];
 
@@ -212,7 +212,7 @@ static int copy_files(struct deciding *d, struct error *err)
     return area_each(d->area, count, copy_file, d, err);
 }
 
-int decide(struct area *area, const struct finalising *request, struct manifest *ret, struct error *err)
+int decide(struct area *area, const struct finalising *request, struct inventory *ret, struct error *err)
 {
     struct deciding d = {.area = area, .decision = ret};
 

@@ -7,18 +7,18 @@
 #define SUCCESS_NAME "_SUCCESS"
 
 /* Returns 1 if there is one, which then takes the place of `decision`. */
-static int find_decision(struct area *area, struct manifest *decision, struct error *err)
+static int find_decision(struct area *area, struct inventory *decision, struct error *err)
 {
-    manifest_done(decision);
+    inventory_done(decision);
 
-    const int r = manifest_get(decision, area->store, area->location.root, area_name(area, "moves"), err);
+    const int r = inventory_get(decision, area->store, area->location.root, area_name(area, "moves"), err);
     if (area->arena.failed)
         return error_memory(err);
     return r == -ENOENT ? 0 : r < 0 ? r : 1;
 }
 
 /* A failure may be the work of another finaliser, who has decided meanwhile. */
-static int find_after_failure(struct area *area, struct manifest *decision, struct error *err)
+static int find_after_failure(struct area *area, struct inventory *decision, struct error *err)
 {
     struct error unused;
 
@@ -26,7 +26,7 @@ static int find_after_failure(struct area *area, struct manifest *decision, stru
 }
 
 /* Repeating this makes durable what a finaliser did just before it died. */
-static int store_decision(struct area *area, const struct manifest *decision, struct error *err)
+static int store_decision(struct area *area, const struct inventory *decision, struct error *err)
 {
     struct shared_store *store = area->store;
     const int r = store->ops->move(store, decision->draft, area_name(area, "moves"), false, err);
@@ -36,7 +36,7 @@ static int store_decision(struct area *area, const struct manifest *decision, st
 
 static int propose(struct area *area, const struct finalising *request, uint64_t fingerprint, struct error *err)
 {
-    CLEANUP(manifest_done) struct manifest proposal = {.fingerprint = fingerprint};
+    CLEANUP(inventory_done) struct inventory proposal = {.fingerprint = fingerprint};
     char token[TOKEN_LEN + 1];
 
     if (token_new(token, err) < 0 || decide(area, request, &proposal, err) < 0)
@@ -44,20 +44,20 @@ static int propose(struct area *area, const struct finalising *request, uint64_t
     proposal.draft = area_name(area, "drafts/%s", token);
     if (area->arena.failed)
         return error_memory(err);
-    if (manifest_put(&proposal, area->store, proposal.draft, err) < 0 || store_decision(area, &proposal, err) < 0)
+    if (inventory_put(&proposal, area->store, proposal.draft, err) < 0 || store_decision(area, &proposal, err) < 0)
         return error_code(err);
     return 0;
 }
 
 struct moving {
     const struct area *area;
-    const struct manifest *decision;
+    const struct inventory *decision;
 };
 
 static int move_file(void *context, struct shared_store *store, size_t index, struct error *err)
 {
     const struct moving *m = context;
-    const struct bundle_file *file = manifest_file(m->decision, index);
+    const struct bundle_file *file = inventory_file(m->decision, index);
     const int r = store->ops->move(store, file->from, file->to.ptr, m->decision->replaces && !file->is_rejects, err);
 
     if (r == -EEXIST)
@@ -79,12 +79,12 @@ static int mark_success(struct area *area, struct error *err)
     return r == -ENOENT ? 0 : r;
 }
 
-static int carry_out(struct area *area, const struct manifest *decision, struct error *err)
+static int carry_out(struct area *area, const struct inventory *decision, struct error *err)
 {
     struct shared_store *store = area->store;
 
     if (store_decision(area, decision, err) < 0 ||
-        area_each(area, manifest_count(decision), move_file, &(struct moving){area, decision}, err) < 0)
+        area_each(area, inventory_count(decision), move_file, &(struct moving){area, decision}, err) < 0)
         return error_code(err);
     if (area->settings->success_file && mark_success(area, err) < 0)
         return error_code(err);
@@ -96,7 +96,7 @@ static int carry_out(struct area *area, const struct manifest *decision, struct 
     return store->ops->settle(store, err);
 }
 
-int job_initialise(struct area *area, struct manifest *ret, struct error *err)
+int job_initialise(struct area *area, struct inventory *ret, struct error *err)
 {
     int decided = find_decision(area, ret, err);
 
@@ -128,7 +128,7 @@ static int list_once(const struct finalising *request, struct buf *distinct, uin
     return 0;
 }
 
-int job_finalise(struct area *area, const struct finalising *request, struct manifest *ret, struct error *err)
+int job_finalise(struct area *area, const struct finalising *request, struct inventory *ret, struct error *err)
 {
     struct finalising distinct = *request;
     AUTO_BUF receipts = {0};

@@ -1,6 +1,6 @@
 /* Publishing the bundles of a job.
  *
- *   gather the manifests -> decide -> store the decision -> move the files -> clean up
+ *   gather the inventories -> decide -> store the decision -> move the files -> clean up
  *
  * F1. Nothing is visible, and nothing is changed outside drafts/, until the decision is durable.
  * F2. The first decision that is stored stands for good, and whoever finds it carries it out.
@@ -9,7 +9,7 @@
 
 #include "base/token.h"
 #include "engine/bundles/area.h"
-#include "engine/bundles/manifest.h"
+#include "engine/bundles/inventory.h"
 
 struct receipt {
     char text[TOKEN_LEN + 1];
@@ -24,8 +24,8 @@ struct finalising {
     void *context;
 };
 
-/* Both need a connected area, and fill an empty manifest with what is published. */
+/* Both need a connected area, and fill an empty inventory with what is published. */
 
 /* Returns 1 if the job had a decision, which is now carried out. Otherwise checks that it can publish. */
-int job_initialise(struct area *area, struct manifest *ret, struct error *err);
-int job_finalise(struct area *area, const struct finalising *request, struct manifest *ret, struct error *err);
+int job_initialise(struct area *area, struct inventory *ret, struct error *err);
+int job_finalise(struct area *area, const struct finalising *request, struct inventory *ret, struct error *err);

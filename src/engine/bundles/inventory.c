@@ -1,10 +1,10 @@
-#include "engine/bundles/manifest.h"
+#include "engine/bundles/inventory.h"
 
 #include "base/hash.h"
 
 #define LAYOUT_VERSION 1
 
-void manifest_add(struct manifest *m, struct bundle_file file)
+void inventory_add(struct inventory *m, struct bundle_file file)
 {
     file.from = arena_copy(&m->texts, slice_of(file.from)).ptr;
     file.to = arena_copy(&m->texts, file.to);
@@ -12,7 +12,7 @@ void manifest_add(struct manifest *m, struct bundle_file file)
     BUF_PUSH(&m->files, file);
 }
 
-int manifest_put(const struct manifest *m, struct shared_store *store, const char *name, struct error *err)
+int inventory_put(const struct inventory *m, struct shared_store *store, const char *name, struct error *err)
 {
     AUTO_BUF body = {0};
     AUTO_BUF whole = {0};
@@ -22,8 +22,8 @@ int manifest_put(const struct manifest *m, struct shared_store *store, const cha
     pack_number(&body, m->fingerprint);
     pack_number(&body, m->replaces);
     pack_number(&body, m->keeps_temporary);
-    for (size_t i = 0; i < manifest_count(m); i++) {
-        const struct bundle_file *file = manifest_file(m, i);
+    for (size_t i = 0; i < inventory_count(m); i++) {
+        const struct bundle_file *file = inventory_file(m, i);
 
         pack_bytes(&body, slice_of(file->from));
         pack_bytes(&body, file->to);
@@ -40,12 +40,13 @@ int manifest_put(const struct manifest *m, struct shared_store *store, const cha
     return store->ops->put(store, name, buf_slice(&whole), true, err);
 }
 
-static const char *unpack_text(struct manifest *m, struct unpacker *u)
+static const char *unpack_text(struct inventory *m, struct unpacker *u)
 {
     return arena_copy(&m->texts, unpack_bytes(u)).ptr;
 }
 
-int manifest_get(struct manifest *m, struct shared_store *store, const char *root, const char *name, struct error *err)
+int inventory_get(struct inventory *m, struct shared_store *store, const char *root, const char *name,
+                  struct error *err)
 {
     AUTO_BUF whole = {0};
 
@@ -79,9 +80,9 @@ int manifest_get(struct manifest *m, struct shared_store *store, const char *roo
     return m->files.failed || m->texts.failed ? error_memory(err) : 0;
 }
 
-void manifest_done(struct manifest *m)
+void inventory_done(struct inventory *m)
 {
     buf_done(&m->files);
     arena_done(&m->texts);
-    *m = (struct manifest){0};
+    *m = (struct inventory){0};
 }

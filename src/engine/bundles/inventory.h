@@ -15,7 +15,7 @@ struct bundle_file {
 };
 
 /* A zeroed one is empty and valid. */
-struct manifest {
+struct inventory {
     struct buf files; /* struct bundle_file */
     uint64_t rejected;
     /* The rest is a decision's. */
@@ -26,20 +26,21 @@ struct manifest {
     struct arena texts;
 };
 
-static inline size_t manifest_count(const struct manifest *m)
+static inline size_t inventory_count(const struct inventory *m)
 {
     return BUF_COUNT(&m->files, struct bundle_file);
 }
 
-static inline struct bundle_file *manifest_file(const struct manifest *m, size_t index)
+static inline struct bundle_file *inventory_file(const struct inventory *m, size_t index)
 {
     return BUF_ITEMS(&m->files, struct bundle_file) + index;
 }
 
-/* Copies the file's texts. Running out of memory shows in manifest_put(). */
-void manifest_add(struct manifest *m, struct bundle_file file);
-int manifest_put(const struct manifest *m, struct shared_store *store, const char *name, struct error *err);
-/* Fills an empty manifest. Returns -ENOENT if there is none. */
-int manifest_get(struct manifest *m, struct shared_store *store, const char *root, const char *name, struct error *err);
+/* Copies the file's texts. Running out of memory shows in inventory_put(). */
+void inventory_add(struct inventory *m, struct bundle_file file);
+int inventory_put(const struct inventory *m, struct shared_store *store, const char *name, struct error *err);
+/* Fills an empty inventory. Returns -ENOENT if there is none. */
+int inventory_get(struct inventory *m, struct shared_store *store, const char *root, const char *name,
+                  struct error *err);
 /* Leaves it empty. */
-void manifest_done(struct manifest *m);
+void inventory_done(struct inventory *m);
