@@ -19,10 +19,9 @@ static void deliver_notice(void *context, const char *notice)
 static void deliver_file(void *context, const struct published_file *file, const char *path)
 {
     tailrace_pipeline *pipeline = context;
-    char checksum[CHECKSUM_TEXT_MAX] = "";
+    char checksum[CHECKSUM_TEXT_MAX];
 
-    if (!file->is_shared)
-        checksum_spell(file->checksum, checksum);
+    published_spell_checksum(file, checksum);
     pthread_mutex_lock(&pipeline->notice_lock);
     pipeline->file_handler(pipeline->file_context, &(tailrace_file){path, checksum, file->records, file->at.size});
     pthread_mutex_unlock(&pipeline->notice_lock);
@@ -39,6 +38,7 @@ tailrace_pipeline *tailrace_pipeline_new(const tailrace_config *config)
     pipeline->control.reporter = (struct reporter){deliver_notice, pipeline};
     pipeline->control.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     pthread_mutex_init(&pipeline->notice_lock, NULL);
+    meter_init(&pipeline->control.meter);
     if (pipeline->control.wake_fd >= 0)
         return pipeline;
     tailrace_pipeline_free(pipeline);
@@ -50,6 +50,7 @@ void tailrace_pipeline_free(tailrace_pipeline *pipeline)
     if (!pipeline)
         return;
     fs_close(&pipeline->control.wake_fd);
+    meter_done(&pipeline->control.meter);
     pthread_mutex_destroy(&pipeline->notice_lock);
     free(pipeline);
 }
@@ -78,7 +79,9 @@ tailrace_status pipeline_run(tailrace_pipeline *pipeline)
     const int result = run_pipeline(&pipeline->config->settings, control, err);
     control->stop = false;
     if (result == OUTCOME_REJECTED_SOME) {
-        error_format(err, 0, false, "some records were rejected");
+        error_format(err, 0, false,
+                     control->dropped > 0 && !control->intake ? "some records were dropped"
+                                                              : "some records were rejected");
         return TAILRACE_REJECTED;
     }
     if (result == OUTCOME_INTERRUPTED) {
@@ -123,6 +126,12 @@ uint64_t tailrace_pipeline_count(const tailrace_pipeline *pipeline, tailrace_cou
         return pipeline->control.written;
     case TAILRACE_RECORDS_REJECTED:
         return pipeline->control.rejected;
+    case TAILRACE_RECORDS_READ:
+        return pipeline->control.meter.records_read;
+    case TAILRACE_BYTES_READ:
+        return pipeline->control.meter.bytes_read;
+    case TAILRACE_BYTES_UNREAD:
+        return meter_lag((struct meter *)&pipeline->control.meter).unread;
     case TAILRACE_FILES_PUBLISHED:
         return pipeline->control.published;
     case TAILRACE_FILES_OPENED:

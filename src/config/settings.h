@@ -167,10 +167,25 @@ struct settings {
     uint64_t s3_instance_credentials;
     struct text_list s3_header;
     uint64_t s3_stage_size;
+    const char *move_to;
+    const char *compress_closed;
+    uint64_t checksum_file;
+    const char *link;
+    const char *announce;
+    const char *exec;
+    uint64_t success_file;
+    uint64_t keep_for;
+    uint64_t keep_size;
+    const char *file_mode;
+    const char *dir_mode;
     const char *delay;
     const char *input_delay;
     uint64_t punctuation;
     uint64_t input_punctuation;
+    uint64_t quiet;
+    uint64_t verbose;
+    uint64_t log_format;
+    const char *metrics;
 
     bool given[OPTIONS_MAX];
     struct arena texts;
@@ -207,6 +222,7 @@ struct option_row {
     uint64_t max; /* 0 for none. */
     enum option_type type;
     char letter;
+    bool may_be_secret; /* Its value is never shown or stored. */
     bool shapes_output; /* A change would give an open file other bytes than it began with. */
 };
 

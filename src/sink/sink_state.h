@@ -15,6 +15,7 @@
 struct sink {
     struct sink_config config;
     struct tails tails;
+    struct layouts layouts;
     struct pieces *pieces;
     size_t piece_size;
 
@@ -40,6 +41,7 @@ struct sink {
     struct buf clock_state;
     struct buf text;
     struct buf key;
+    struct buf written_parts; /* uint64_t */
     struct expander expander;
 };
 
@@ -58,7 +60,8 @@ static inline bool names_are_keys(const struct sink *sink)
 
 static inline bool counts_groups(const struct sink *sink)
 {
-    return sink->config.group_size > 0 || (sink->config.name->uses & USES(PLACE_GROUP));
+    return sink->config.group_size > 0 || sink->config.notes_empty_groups ||
+           (sink->config.name->uses & USES(PLACE_GROUP));
 }
 
 static inline bool belongs_to_input(const struct part *part)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "record/path_text.h"
+#include "source/files/explain.h"
 
 struct walk {
     struct discovery *discovery;
@@ -35,18 +36,32 @@ static const char *below_folder(const char *path, const char *folder)
 static bool is_private(const struct own_files *own, const char *path)
 {
     const char *name = below_folder(path, own->root);
+    const char *moved = below_folder(path, own->moved_to);
+    const char *last = own->moved_to ? moved : name;
 
+    if ((moved && below_folder(moved, STATE_FOLDER)) || (own->announce && strcmp(path, own->announce) == 0) ||
+        (own->marker && last && strcmp(last, own->marker) == 0))
+        return true;
     return below_folder(path, own->state) || below_folder(path, own->moved_inputs) ||
            (name && (below_folder(name, STATE_FOLDER) || below_folder(name, REJECTS_FOLDER)));
 }
 
-bool is_like_output(const struct own_files *own, const char *path)
+static void drop_extension(char *name, const char *extension)
 {
-    const char *name = below_folder(path, own->root);
+    char *dot = strrchr(name, '.');
+
+    if (dot && extension && strcmp(dot + 1, extension) == 0)
+        *dot = '\0';
+}
+
+static bool is_output_name(const struct own_files *own, const char *name)
+{
     AUTO_FREE char *copy = name ? strdup(name) : NULL;
 
     if (!copy)
         return false;
+    drop_extension(copy, own->checksum_extension);
+    drop_extension(copy, own->closed_extension);
     if (fnmatch(own->pattern, copy, FNM_EXTMATCH) == 0)
         return true;
 
@@ -62,6 +77,11 @@ bool is_like_output(const struct own_files *own, const char *path)
             return true;
     }
     return false;
+}
+
+bool is_like_output(const struct own_files *own, const char *path)
+{
+    return is_output_name(own, below_folder(path, own->root)) || is_output_name(own, below_folder(path, own->moved_to));
 }
 
 char *folder_of(const char *path)
@@ -84,6 +104,12 @@ static void depend_on_folder_of(const struct walk *w, const char *path)
     depend_on(w, folder);
 }
 
+static int skip(struct walk *w, const char *why)
+{
+    explain_skipped(w->discovery->config, buf_text(&w->shown), buf_text(&w->path), why);
+    return 0;
+}
+
 static int pass_over(struct walk *w, int code, struct error *err)
 {
     if (code == -ENOENT)
@@ -94,7 +120,7 @@ static int pass_over(struct walk *w, int code, struct error *err)
     if (!w->discovery->quiet)
         report(w->discovery->config->reporter, "%s", err->message);
     w->discovery->failures++;
-    return 0;
+    return skip(w, err->message);
 }
 
 static int visit_file(struct walk *w, const struct file_facts *facts, bool is_link, bool named, struct error *err)
@@ -106,7 +132,8 @@ static int visit_file(struct walk *w, const struct file_facts *facts, bool is_li
     if (w->shown.failed || w->path.failed)
         return error_memory(err);
     if (!named && !name_filter_takes_file(w->discovery->filter, file.shown + file.below))
-        return 0;
+        return w->discovery->config->onlooker ? skip(w, explain_filter(w->discovery->filter, file.shown + file.below))
+                                              : 0;
 
     const int r = is_link ? fs_absolute_path(file.link, &target) : 0;
     if (r < 0)
@@ -118,11 +145,16 @@ static int visit_file(struct walk *w, const struct file_facts *facts, bool is_li
     file.like_output = is_like_output(own, file.path);
 
     const bool is_ours = is_private(own, file.path) || (file.like_output && own->is_fixed_name);
+    if (named && is_ours && strstr(file.path, "/" REJECTS_FOLDER "/"))
+        return error_usage(err,
+                           "%s is this pipeline's own output; to feed rejects in again, copy them to a name that "
+                           "ends in .rejects, mend that, and give it as the input",
+                           file.shown);
     if (named && is_ours)
         return error_usage(err, "%s is this pipeline's own output, and cannot be its input too; write to another place",
                            file.shown);
     if (is_ours || (file.like_output && w->root_is_apart))
-        return 0;
+        return skip(w, "it is this pipeline's own output, or an input that it has moved away");
     return w->discovery->visit(w->discovery->visit_context, &file, err);
 }
 
@@ -190,6 +222,7 @@ static int walk_folder(struct walk *w, const struct file_facts *facts, struct er
         r = list_in_order(buf_text(&resolved), &names, &order);
     if (r < 0)
         return pass_over(w, r, err);
+    explain_hidden(w->discovery->config, buf_text(&w->shown), buf_text(&resolved), &names);
     BUF_PUSH(&w->ancestors, *facts);
     for (size_t i = 0; r == 0 && i < BUF_COUNT(&order, const char *); i++) {
         w->shown.len = shown_len;
@@ -219,8 +252,8 @@ static int walk_entry(struct walk *w, struct error *err)
     if (S_ISDIR(facts.mode))
         return w->shown.failed || name_filter_takes_folder(w->discovery->filter, buf_text(&w->shown) + w->below)
                    ? walk_folder(w, &facts, err)
-                   : 0;
-    return S_ISREG(facts.mode) ? visit_file(w, &facts, is_link, false, err) : 0;
+                   : skip(w, "it matches --exclude");
+    return S_ISREG(facts.mode) ? visit_file(w, &facts, is_link, false, err) : skip(w, "it is not a regular file");
 }
 
 int add_link_path(const char *path, struct buf *out)
