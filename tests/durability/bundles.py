@@ -31,7 +31,7 @@ class BundlesTrial(Trial):
         inputs = sorted({event.source for event in scenario.events})
         arguments = ["job", f"out/{scenario.output}", "input-format=jsonl", "threads=1", *scenario.options, *inputs]
         faults = scenario.faults | {"calls": OUTSIDE_THE_SINKS} | faults
-        return Process(arguments, self.folder, subprocess.DEVNULL, command=[BUILD / "example_bundles"], **faults)
+        return Process(arguments, self.folder, subprocess.DEVNULL, program=[BUILD / "example_bundles"], **faults)
 
     def check(self, events=None):
         scenario, files = self.scenario, self.consumer.published()

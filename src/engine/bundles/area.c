@@ -12,10 +12,10 @@
 #define JOB_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 #define REQUESTS_AT_ONCE 16
 
-/* These would act on a temporary file, or on one that is not whole. */
+/* These would act on a temporary file, or on one bundle as if it were the job. */
 static const char *const refused_options[] = {
     "input",         "in-place",        "checkpoints", "trace-checkpoints", "move-to",   "announce", "exec",
-    "checksum-file", "compress-closed", "link",        "keep-for",          "keep-size", "dir-mode",
+    "checksum-file", "compress-closed", "link",        "keep-for",          "keep-size", "dir-mode", "metrics",
 };
 
 static int check_options(const struct settings *s, struct error *err)
@@ -25,8 +25,7 @@ static int check_options(const struct settings *s, struct error *err)
     for (size_t i = 0; (option = option_at(i)); i++) {
         for (size_t k = 0; k < COUNT_OF(refused_options); k++) {
             if (settings_has(s, option) && strcmp(option->name, refused_options[k]) == 0)
-                return error_usage(err, "--%s is not for bundles, which are published all at once; remove it",
-                                   option->name);
+                return error_usage(err, "--%s is not for bundles; remove it", option->name);
         }
     }
     if (s->if_exists == IF_EXISTS_APPEND)

@@ -11,6 +11,18 @@ static int set(struct settings *s, const char *name, const char *value, struct e
     return option_find(name, "--", &option, err) < 0 ? error_code(err) : settings_set(s, option, value, err);
 }
 
+/* For a number or a switch. */
+static int unset(struct settings *s, const char *name, struct error *err)
+{
+    const struct option_row *option = NULL;
+
+    if (option_find(name, "--", &option, err) < 0)
+        return error_code(err);
+    s->given[option - option_at(0)] = false;
+    memset((char *)s + option->offset, 0, sizeof(uint64_t));
+    return 0;
+}
+
 static void add_literal(const char *text, struct buf *out)
 {
     template_spell(&(struct template){.segments = &(struct segment){.text = slice_of(text)}, .count = 1}, out);
@@ -37,18 +49,15 @@ static void spell_output(const struct bundle *b, struct buf *out)
 static int keep_encoding(struct bundle *b, struct error *err)
 {
     struct settings *s = &b->settings;
+    struct job named = {.settings = b->area.settings};
     AUTO_BUF example = {0};
 
     if (job_check_name(&b->area.name, &example, err) < 0)
         return error_prefix(err, "-o %s", b->area.settings->output);
-
-    const struct name_parts parts = format_split_name(slice_of(basename(buf_text(&example))));
-    if (!s->format && !s->own_format && parts.unsupported.len > 0)
-        return error_usage(err, "tailrace cannot write .%.*s files; choose with --format",
-                           SLICE_ARG(parts.unsupported));
-    if (!s->format && !s->own_format && parts.format && set(s, "format", parts.format->name, err) < 0)
+    if (job_settle_encoding(&named, buf_text(&example), err) < 0 ||
+        (named.format && !s->own_format && set(s, "format", named.format->name, err) < 0))
         return error_code(err);
-    return !s->compress && parts.codec ? set(s, "compress", parts.codec->name, err) : 0;
+    return !s->compress && named.codec ? set(s, "compress", named.codec->name, err) : 0;
 }
 
 static int derive_settings(struct bundle *b, bool empty, struct error *err)
@@ -59,7 +68,8 @@ static int derive_settings(struct bundle *b, bool empty, struct error *err)
 
     *s = *given;
     s->texts = (struct arena){0};
-    s->shards = s->success_file = 0;
+    if (unset(s, "shards", err) < 0 || unset(s, "success-file", err) < 0)
+        return error_code(err);
     spell_output(b, &output);
     if (output.failed)
         return error_memory(err);
