@@ -52,7 +52,8 @@ static int keep_encoding(struct bundle *b, struct error *err)
     struct job named = {.settings = b->area.settings};
     AUTO_BUF example = {0};
 
-    if (job_check_name(&b->area.name, &example, err) < 0)
+    job_add_example(&b->area.name, &example);
+    if (job_check_example(buf_text(&example), err) < 0)
         return error_prefix(err, "-o %s", b->area.settings->output);
     if (job_settle_encoding(&named, buf_text(&example), err) < 0 ||
         (named.format && !s->own_format && set(s, "format", named.format->name, err) < 0))
