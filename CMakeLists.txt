@@ -7,6 +7,7 @@ project(tailrace VERSION ${version} LANGUAGES C)
 option(TAILRACE_S3 "Build S3 output, which needs the headers of libcurl and libcrypto" ON)
 option(TAILRACE_TESTS "Build the unit tests and the fault shim" OFF)
 option(TAILRACE_KAFKA "Build Kafka input, which needs the headers of librdkafka" ON)
+option(TAILRACE_PYTHON "Build the modules of the Python package, which needs cffi" OFF)
 option(TAILRACE_FUZZ "Build the fuzzer, which needs clang" OFF)
 set(TAILRACE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
@@ -90,7 +91,12 @@ set_target_properties(tailrace_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVE
 add_executable(tailrace ${cli_sources})
 target_link_libraries(tailrace PRIVATE tailrace_static)
 
-include(cmake/install.cmake)
+if(SKBUILD OR TAILRACE_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(TAILRACE_FUZZ)
   add_executable(fuzz tests/fuzz/fuzz.c)
@@ -119,6 +125,12 @@ if(TAILRACE_TESTS)
     add_executable(${name} tests/library/${name}.c)
     target_link_libraries(${name} PRIVATE tailrace_static)
   endforeach()
+
+  # The sweep breaks the first. The tests build the second as a user would, and clang-tidy finds how here.
+  add_executable(example_bundles examples/bundles.c)
+  target_link_libraries(example_bundles PRIVATE tailrace_static)
+  add_library(bundle_steps OBJECT tests/bundles/steps.c)
+  target_link_libraries(bundle_steps PRIVATE common)
 
   add_library(mishaps MODULE tests/live/mishaps.c)
   set_target_properties(mishaps PROPERTIES C_VISIBILITY_PRESET default)

@@ -10,6 +10,7 @@ from bench.flat import FLAT
 from bench.formats import CODECS, FORMATS
 from bench.many_files import MANY_FILES
 from bench.measure import measure
+from bench.python import PYTHON
 from bench.report import report
 from bench.shapes import SHAPES
 from bench.sink import SINK
@@ -18,6 +19,7 @@ from bench.verdict import faults
 
 DEFAULT = CASES + FORMATS  # The codecs take minutes by themselves.
 GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
+GROUPS["python"] = PYTHON
 GROUPS["files"] = MANY_FILES
 GROUPS["sink"] = SINK
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]

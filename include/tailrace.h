@@ -199,6 +199,44 @@ typedef enum {
 
 TAILRACE_API tailrace_status tailrace_sink_step(tailrace_sink *sink, tailrace_step step, uint64_t id);
 
+/* A format of the caller's, for any output. Each function works as snprintf does: it returns the length of its bytes,
+ * and is called again with more room unless that is below `room`. They are called from any thread, perhaps many
+ * times for the same bytes. Only `record` is needed. */
+#define TAILRACE_REJECT ((size_t)-1)
+
+typedef struct {
+    size_t (*header)(void *context, char *to, size_t room);
+    /* May return TAILRACE_REJECT. */
+    size_t (*record)(void *context, const tailrace_field *fields, size_t count, char *to, size_t room);
+    size_t (*footer)(void *context, uint64_t records, char *to, size_t room);
+    void *context;
+    const char *mime_type; /* For S3. NULL is text/plain. */
+} tailrace_format;
+
+TAILRACE_API tailrace_status tailrace_config_set_format(tailrace_config *config, const tailrace_format *format);
+
+/* Bundles. Any number of threads and processes write one job, each with a pipeline of its own that has the same
+ * options, and nothing shows until the job is finalised. The job's name tells it from others on the same output.
+ *
+ *   validate -> initialise -> (bundle_open -> write to its sink -> close or abandon that)* -> finalise */
+
+typedef struct {
+    char text[33];
+} tailrace_receipt;
+
+/* Checks the options, and writes nothing. */
+TAILRACE_API tailrace_status tailrace_job_validate(tailrace_pipeline *pipeline, const char *job);
+/* Checks that the output is free and can be written. If an earlier run had begun to finalise the job, this completes
+ * that instead, and sets `ret_finalised`. */
+TAILRACE_API tailrace_status tailrace_job_initialise(tailrace_pipeline *pipeline, const char *job, int *ret_finalised);
+/* The receipt is good once tailrace_sink_close() has succeeded. */
+TAILRACE_API tailrace_status tailrace_bundle_open(tailrace_pipeline *pipeline, const char *job,
+                                                  tailrace_receipt *ret_receipt, tailrace_sink **ret);
+/* Publishes these bundles as shards, in this order, tells the file handler, and removes the job's temporary files
+ * unless they are to be kept. It is safe to repeat, also after a crash. */
+TAILRACE_API tailrace_status tailrace_job_finalise(tailrace_pipeline *pipeline, const char *job,
+                                                   const tailrace_receipt *receipts, size_t count, int keep_temporary);
+
 /* Importing */
 
 /* Translates the configuration at `path` into a pipeline file, which the caller frees with free(). `system` is streams,

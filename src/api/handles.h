@@ -24,10 +24,13 @@ struct tailrace_pipeline {
     char refusal[MESSAGE_MAX];  /* Of a call to its sink. */
     const char *_Atomic reason; /* One of those. */
     atomic_bool has_sink;
+    struct open_bundle *bundle; /* If its sink is one. */
 };
 
 /* Runs it, whether or not its input is a sink. */
 tailrace_status pipeline_run(tailrace_pipeline *pipeline);
+/* Call once a sink has been freed. Returns its status, unless it was a bundle that cannot be closed. */
+tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status status, bool closed);
 
 static inline tailrace_status status_of_result(int result, const struct error *err)
 {

@@ -100,13 +100,14 @@ static void free_root(struct sink_root *root)
 }
 
 /* Waits for the run, and frees the sink. */
-static tailrace_status finish(struct sink_root *root)
+static tailrace_status finish(struct sink_root *root, bool closed)
 {
     pthread_join(root->thread, NULL);
 
+    tailrace_pipeline *pipeline = root->pipeline;
     const tailrace_status outcome = sink_outcome(root);
     free_root(root);
-    return outcome;
+    return pipeline_end_bundle(pipeline, outcome, closed);
 }
 
 static struct sink_root *new_root(tailrace_pipeline *pipeline)
@@ -154,13 +155,13 @@ tailrace_status tailrace_sink_open(tailrace_pipeline *pipeline, tailrace_bytes *
         return TAILRACE_FAILED;
     }
     if (!intake_await_ready(&root->intake))
-        return finish(root);
+        return finish(root, false);
 
     struct error failure;
     buf_add(&root->position, buf_slice(&root->intake.position));
     if (root->uses_checkpoints && checkpoints_open(root, &failure) < 0) {
         (void)sink_fail(root, &failure);
-        return finish(root);
+        return finish(root, false);
     }
     if (ret_position)
         *ret_position = (tailrace_bytes){buf_slice(&root->intake.position).ptr,
@@ -331,11 +332,11 @@ tailrace_status tailrace_sink_close(tailrace_sink *sink)
     const tailrace_status status = send_close(root);
     pthread_mutex_unlock(sink->lock);
     if (status == TAILRACE_OK)
-        return finish(root);
+        return finish(root, true);
     if (!root->intake.is_over)
         root->has_failed = true;
     stop_run(root);
-    (void)finish(root);
+    (void)finish(root, false);
     return status;
 }
 
@@ -351,6 +352,6 @@ void tailrace_sink_abandon(tailrace_sink *sink)
         if (root->pipeline->reason == root->pipeline->refusal)
             root->has_failed = true;
         stop_run(root);
-        (void)finish(root);
+        (void)finish(root, false);
     }
 }

@@ -187,6 +187,8 @@ struct settings {
     uint64_t log_format;
     const char *metrics;
 
+    const struct format *own_format; /* Of the program that calls the library. */
+
     bool given[OPTIONS_MAX];
     struct arena texts;
 };

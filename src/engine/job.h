@@ -82,6 +82,13 @@ static inline bool job_learns_columns(const struct job *job)
     return job->format->is_columnar || (job->format->is_table && job->selection.field_count == 0);
 }
 
+/* Appends the name with one x for each placeholder, but a time as it would look. */
+void job_add_example(const struct template *t, struct buf *out);
+/* Refuses one that no file can have. */
+int job_check_example(const char *example, struct error *err);
+/* Chooses the format and the codec, from the settings and such an example alone. */
+int job_settle_encoding(struct job *job, const char *example, struct error *err);
+
 /* For job.c. */
 int job_open_formats(struct job *job, struct error *err);
 int job_check_format_options(const struct job *job, const struct format *format, enum format_use use,

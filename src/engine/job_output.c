@@ -11,9 +11,9 @@
 
 #define ROLL_SIZE_DEFAULT (128 * MIB)
 #define ROLL_TIME_DEFAULT_MS ((uint64_t)5 * 60 * 1000)
+#define IS_FOLDER "it is a folder; add a file name, such as {id}.jsonl"
 
-/* Appends the name with one x for each placeholder, but a time as it would look. */
-static void add_example(const struct template *t, struct buf *out)
+void job_add_example(const struct template *t, struct buf *out)
 {
     for (const struct segment *s = t->segments; s < t->segments + t->count; s++) {
         if (USES(s->kind) & (USES_CLOCK | USES(PLACE_FIELD_TIME)))
@@ -35,18 +35,25 @@ static bool is_link_to_stdout(const char *path)
            same_file(&target, &out);
 }
 
-static int check_components(const struct job *job, const char *example, struct error *err)
+static int check_target(const struct job *job, const char *example, struct error *err)
 {
     struct file_facts facts;
 
-    if (!*basename(example) || (job->name.uses == 0 && !job->to_stdout &&
-                                fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 && S_ISDIR(facts.mode)))
-        return error_usage(err, "it is a folder; add a file name, such as {id}.jsonl");
+    if (job->name.uses == 0 && !job->to_stdout && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 &&
+        S_ISDIR(facts.mode))
+        return error_usage(err, IS_FOLDER);
     if (job->name.uses == 0 && !job->to_stdout && fs_stat(AT_FDCWD, job->settings->output, 0, &facts) == 0 &&
         (!S_ISREG(facts.mode) || is_link_to_stdout(job->settings->output)))
         return error_usage(err, "it is not a regular file; write to standard output with -o -");
     if (job->name.len_max > 0 && strlen(example) > job->name.len_max)
         return error_usage(err, "it is longer than the limit of %zu bytes; shorten it", job->location.kind->path_max);
+    return 0;
+}
+
+int job_check_example(const char *example, struct error *err)
+{
+    if (!*basename(example))
+        return error_usage(err, IS_FOLDER);
     for (const char *p = example; *p;) {
         const struct slice component = {p, strcspn(p, "/")};
 
@@ -75,16 +82,19 @@ static int parse_name(struct job *job, struct buf *example, struct error *err)
     job->to_stdout = strcmp(output, "-") == 0;
     job->in_place = job->settings->in_place || job->settings->if_exists == IF_EXISTS_APPEND;
     job->is_conversion = !job->to_stdout && job->name.uses == 0 && !job->in_place;
-    add_example(&job->name, example);
-    return check_components(job, buf_text(example), err);
+    job_add_example(&job->name, example);
+    return check_target(job, buf_text(example), err) < 0 ? error_code(err) : job_check_example(buf_text(example), err);
 }
 
-static int settle_encoding(struct job *job, const char *example, struct error *err)
+int job_settle_encoding(struct job *job, const char *example, struct error *err)
 {
     const struct settings *s = job->settings;
     const struct name_parts parts = format_split_name(slice_of(basename(example)));
 
-    job->format = parts.format ? parts.format : format_by_word(parts.unsupported);
+    if (s->own_format && s->format)
+        return error_usage(err, "the program has set a format of its own; remove --format");
+    job->format = s->own_format ? s->own_format : parts.format ? parts.format : format_by_word(parts.unsupported);
+    job->location.content_type = s->own_format ? s->own_format->mime_type : NULL;
     job->codec = s->compress ? codec_by_name(s->compress) : parts.codec;
     if (s->format && format_by_name(s->format, FORMAT_WRITE, &job->format, err) < 0)
         return error_code(err);
@@ -197,7 +207,7 @@ int job_open_output(struct job *job, struct error *err)
         return error_code(err);
     if (parse_name(job, &example, err) < 0)
         return error_prefix(err, "-o %s", job->settings->output);
-    if (settle_encoding(job, buf_text(&example), err) < 0 || settle_naming(job, err) < 0 ||
+    if (job_settle_encoding(job, buf_text(&example), err) < 0 || settle_naming(job, err) < 0 ||
         location_check(&job->location, err) < 0)
         return error_code(err);
     return job->to_stdout ? 0 : describe_own_files(job, err);

@@ -77,6 +77,7 @@ struct encoder {
 struct format {
     const char *name;
     const char *extensions; /* With spaces between them. */
+    const char *mime_type;  /* Or NULL. */
     const char *only_field; /* If its records have just one. */
     bool reads_lines;       /* A record may be several of them. */
     bool has_pieces;        /* And some lines are only pieces of one. */

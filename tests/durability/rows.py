@@ -7,11 +7,12 @@ import os
 
 import pytest
 
-from . import drop_folder, following, formats, grouping, growing, publishing, scenarios
+from . import bundles, drop_folder, following, formats, grouping, growing, publishing, scenarios
 
 FULL = os.environ.get("TAILRACE_SWEEP") == "full"
 ROWS = scenarios.SCENARIOS | growing.SCENARIOS | following.SCENARIOS | drop_folder.SCENARIOS | formats.SCENARIOS
 ROWS |= grouping.SCENARIOS | publishing.SCENARIOS
+ROWS |= bundles.SCENARIOS
 UNDER_SANITIZERS = ("main", "sink", "in-place", "follow-copytruncate", "move-far", "after-move")
 
 
