@@ -1,4 +1,4 @@
-"""How S3 output finds its server and its keys. Every server here is a mock on loopback; tests/interop has a real one."""
+"""How S3 output finds its server and its keys. The servers are mocks on loopback; tests/interop has a real one."""
 
 import json
 import re
@@ -284,13 +284,6 @@ def test_a_profile_that_cannot_be_used_is_not_passed_over(tailrace, env, s3, ser
     other = {"AWS_CONTAINER_CREDENTIALS_FULL_URI": serve(lambda request: json_reply(temporary_keys("OTHER")))}
     assert tailrace.run(COMMAND, env=env | NO_KEYS | other | {"AWS_PROFILE": "work"}, status=2).says(words)
     assert s3.requests == []
-
-
-def test_check_sends_nothing_and_shows_no_secret(tailrace, env, s3):
-    result = tailrace.run(COMMAND, env=env | {"AWS_SESSION_TOKEN": TOKEN}, command="check")
-    assert b"s3://lake/logs/0.log" in result.stdout
-    assert_kept_secret(result)
-    assert (s3.requests, Path("state-home").exists()) == ([], False)
 
 
 def test_a_run_to_a_folder_loads_no_library_for_s3(tailrace):

@@ -84,7 +84,9 @@ def seaweedfs(tmp_path_factory):
             "s3", endpoint_url=server.endpoint, config=config
         )
         client.create_bucket(Bucket=BUCKET)
-        client.put_object(Bucket=BUCKET, Key="ready", Body=b"x" * 4096)
+        # A new server holds its second write back for some seconds, which should not fall in a test.
+        for _ in range(2):
+            client.put_object(Bucket=BUCKET, Key="ready", Body=bytes(1 << 20))
         yield server, client
     finally:
         server.stop()

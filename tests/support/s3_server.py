@@ -58,8 +58,6 @@ class S3Server:
         keys = [{"accessKey": KEY_ID, "secretKey": SECRET}]
         identity = {"name": "tests", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
         (folder / "identities.json").write_text(json.dumps({"identities": [identity]}))
-        # With more than one volume at a time, the first writes wait for 15 seconds.
-        (folder / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")
         options = [
             *(f"{option}={port}" for option, port in ports.items()),
             *("-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none"),
