@@ -72,7 +72,7 @@ FAULTS = {
 @pytest.mark.parametrize(("kind", "fault"), FAULTS.values(), ids=FAULTS)
 def test_an_unclear_or_false_reply_gives_one_whole_object(tailrace, bucket, proxy, kind, fault):
     data = SMALL if kind == "put" else LARGE[: 17 * MIB]
-    proxy.on(kind, fault, times=2)
+    proxy.on(kind, fault)
     assert tailrace.run(copy_command(bucket, data), env=proxy.env).counts[2] == 1
     assert_one_whole_object(bucket, data)
 

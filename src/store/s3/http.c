@@ -45,6 +45,7 @@ struct sending {
     const struct http_body *body;
     uint64_t len;
     uint64_t done;
+    unsigned starts;
     int failure;
 };
 
@@ -122,11 +123,14 @@ static size_t send_more(char *to, size_t size, size_t count, void *context)
     return s->failure < 0 ? CURL_READFUNC_ABORT : step;
 }
 
-/* libcurl begins again by itself when a kept connection turns out to be closed. */
-static int send_from(void *context, curl_off_t offset, int origin)
+/* When a kept connection closes without a reply, libcurl sends the request again, though the server may have acted. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type.
+static int allow_once(void *context, char *their_address, char *our_address, int their_port, int our_port)
 {
-    ((struct sending *)context)->done = (uint64_t)offset;
-    return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
+    struct sending *s = context;
+
+    (void)their_address, (void)our_address, (void)their_port, (void)our_port;
+    return s->starts++ == 0 ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
 static size_t receive_body(const char *bytes, size_t size, size_t count, void *context)
@@ -189,8 +193,8 @@ static void set_exchange(CURL *handle, const char *method, struct sending *sendi
     }
     SET(handle, READFUNCTION, send_more);
     SET(handle, READDATA, sending);
-    SET(handle, SEEKFUNCTION, send_from);
-    SET(handle, SEEKDATA, sending);
+    SET(handle, PREREQFUNCTION, allow_once);
+    SET(handle, PREREQDATA, sending);
     SET(handle, WRITEFUNCTION, receive_body);
     SET(handle, WRITEDATA, &reply->body);
     SET(handle, HEADERFUNCTION, receive_header);
@@ -215,6 +219,9 @@ static int explain(CURLcode result, const char *detail, const struct sending *se
     case CURLE_SSL_CACERT_BADFILE:
         return error_set(err, -EKEYREJECTED, "%s; check the endpoint, or name its authority's file in AWS_CA_BUNDLE",
                          cause);
+    case CURLE_ABORTED_BY_CALLBACK:
+    case CURLE_SEND_FAIL_REWIND:
+        return error_set(err, STORE_AWAY, "the connection closed before a reply");
     case CURLE_URL_MALFORMAT:
         return error_set(err, -EINVAL, "%s; check the endpoint", cause);
     default:
