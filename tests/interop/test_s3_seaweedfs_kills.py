@@ -36,12 +36,13 @@ def test_a_file_source_survives_kills(tailrace, bucket, proxy):
     command = f"in -o {bucket.url}{{.size}}/{{id}}.jsonl --roll-size 20M --commit-interval 5ms"
     expected = {"small": [], "large": []}
     seen = {}
+    write("in/a.jsonl", "")
     for kill in range(KILLS):
         for size, count, width in [("small", 500, 10), ("large", 300, 60000 if kill % 5 == 0 else 10)]:
             first = len(expected[size])
             lines = [f'{{"size":"{size}","n":{first + n},"pad":"{"x" * width}"}}\n' for n in range(count)]
             expected[size] += lines
-            (append if kill else write)("in/a.jsonl", "".join(lines))
+            append("in/a.jsonl", "".join(lines))
         kill_at_a_request(tailrace, proxy, command, rng)
         now = versions(bucket) if kill % 10 == 0 else seen
         assert seen.items() <= now.items(), "a visible object has changed"
