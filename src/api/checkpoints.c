@@ -224,11 +224,12 @@ static tailrace_status land_up_to(struct sink_root *root, uint64_t id, bool land
     }
     if (status == TAILRACE_OK && (count > 0 || lands_open))
         status = sink_commit_at(root, position_of(root));
-    /* One that cannot be removed now is removed by the next open. */
-    for (size_t i = 0; status == TAILRACE_OK && i < count; i++)
-        (void)fs_remove(root->intake.stage_fd, name_of(BUF_ITEMS(&c->held, uint64_t)[i], name));
-    if (status == TAILRACE_OK && lands_open)
-        (void)fs_remove(root->intake.stage_fd, OPEN_NAME);
+    for (size_t i = 0; status == TAILRACE_OK && i < count + lands_open; i++) {
+        const int r =
+            fs_remove(root->intake.stage_fd, i < count ? name_of(BUF_ITEMS(&c->held, uint64_t)[i], name) : OPEN_NAME);
+
+        status = r < 0 ? fail(root, r, "remove") : TAILRACE_OK;
+    }
     buf_drop_front(&c->held, count * sizeof(id));
     return status;
 }

@@ -12,23 +12,50 @@
 #define RECORD_BYTES_MAX (512 * MIB)
 #define SCALAR_ROOM (STAMP_TEXT_MAX + FLOAT_TEXT_MAX)
 
-/* The caller's bytes have no slack after them, so they are looked at in the output. */
+typedef unsigned char sixteen __attribute__((vector_size(16)));
+typedef uint64_t two_words __attribute__((vector_size(16)));
+
+/* Copies `width` bytes from each of two places, and returns whether any must be escaped. */
+ALWAYS_INLINE bool copy_two(char *out, const char *text, size_t first, size_t second, size_t width)
+{
+    uint64_t words[2] = {0x2020202020202020, 0x2020202020202020};
+
+    memcpy(&words[0], text + first, width);
+    memcpy(&words[1], text + second, width);
+    memcpy(out + first, text + first, width);
+    memcpy(out + second, text + second, width);
+
+    const sixteen bytes = (sixteen)(two_words){words[0], words[1]};
+    const two_words special = (two_words)((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
+    return special[0] | special[1];
+}
+
+/* The caller's bytes have no slack after them, so the last loads overlap the ones before. */
+ALWAYS_INLINE bool copy_if_plain(char *out, struct slice text)
+{
+    const size_t len = text.len;
+    bool special = false;
+
+    if (len < 8)
+        return len >= 4   ? !copy_two(out, text.ptr, 0, len - 4, 4)
+               : len >= 2 ? !copy_two(out, text.ptr, 0, len - 2, 2)
+                          : len == 0 || !copy_two(out, text.ptr, 0, 0, 1);
+    for (size_t i = 0; i < len && !special; i += 16)
+        special = copy_two(out, text.ptr, MIN(i, len - 8), MIN(i + 8, len - 8), 8);
+    return !special;
+}
+
+static char *put_escaped(char *out, struct slice text, struct buf *scratch)
+{
+    scratch->len = 0;
+    buf_add(scratch, text);
+    return json_escape(out, buf_slice(scratch));
+}
+
 ALWAYS_INLINE char *put_string(char *out, struct slice text, struct buf *scratch)
 {
-    uint64_t special = 0;
-
     *out++ = '"';
-    memcpy(out, text.ptr, text.len);
-    for (size_t i = 0; i < text.len && !special; i += 64)
-        special = json_special_bytes(chunk_load(out + i)) &
-                  (text.len - i < 64 ? ((uint64_t)1 << (text.len - i)) - 1 : UINT64_MAX);
-    if (LIKELY(!special)) {
-        out += text.len;
-    } else {
-        scratch->len = 0;
-        buf_add(scratch, text);
-        out = json_escape(out, buf_slice(scratch));
-    }
+    out = LIKELY(copy_if_plain(out, text)) ? out + text.len : put_escaped(out, text, scratch);
     *out++ = '"';
     return out;
 }

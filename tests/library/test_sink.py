@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.command import BINARY, wait_until
-from support.files import contents, landed, original, parse_table, published, read, rejects
+from support.files import contents, landed, original, parse_jsonl, parse_table, published, read, rejects
 from support.sink import CHECKPOINT, DRAIN, JSON, RESET, RETIRE, TEXT, TIME, Refused, SinkProgram
 
 
@@ -55,6 +55,17 @@ def test_typed_records_keep_their_values(program):
         '{"a\\"b":{"k":\t[1, 12345678901234567890.5]}}',
         "{}",
     ]
+
+
+def test_text_is_escaped_wherever_it_needs_to_be(program):
+    texts = [
+        "x" * at + special + "y" * (size - at) for size in range(35) for at in range(size + 1) for special in '"\\\x1fé'
+    ]
+    sink = program("out/all.jsonl").open()
+    for start in range(0, len(texts), 20):
+        sink.put(**{text: text for text in texts[start : start + 20]})
+    sink.close()
+    assert [pair for record in parse_jsonl(landed()) for pair in record.items()] == [(text, text) for text in texts]
 
 
 @pytest.mark.parametrize("text", ['1,"admin":true', '1}\n{"a":2', '"a\nb"', "", "[1"])
