@@ -19,7 +19,7 @@ from bench.checks import SameBytes
 from bench.datasets import members
 from bench.tools import TAILRACE, Sample, Tailrace, execute
 
-COST_LIMIT = 1.02
+FLOOR = 0.981  # A cost of just under 2%.
 RUNS = 21
 
 
@@ -95,7 +95,7 @@ def watched(name: str, what: str, options: Sequence[str]) -> Case:
         tailrace=OnTerminal("tailrace", [*arguments, *options]),
         peers=[OnTerminal("unwatched", [*arguments, "--quiet"])],
     )
-    return Case(f"watch-{name}-{what}", f"{name} with {what}", job, floor=1 / COST_LIMIT, min_runs=RUNS)
+    return Case(f"watch-{name}-{what}", f"{name} with {what}", job, floor=FLOOR, min_runs=RUNS)
 
 
 def status(name: str, as_json: bool) -> Case:

@@ -106,7 +106,7 @@ def test_a_live_line_stays_below_messages_and_within_the_width():
     with Terminal("in.jsonl --follow -o out/{id}.csv", columns=44) as terminal:
         wait_until(lambda: re.fullmatch(r"[\d:]+  1 record  8B  \d+ records/s  0B unread", terminal.screen[-1]))
         append("in.jsonl", "not json\n")
-        wait_until(lambda: "2 records" in terminal.screen[-1])
+        wait_until(lambda: "  2 records  " in terminal.screen[-1])
         message, live = terminal.screen
         assert (message.startswith("tailrace: in.jsonl:2"), len(live) < 44) == (True, True)
 

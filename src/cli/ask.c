@@ -1,10 +1,20 @@
 /* tailrace check, status, verify and forget */
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
+
+/* A question is short, and builds one table after another. Fresh pages for each would take a quarter of its time. */
+static void reuse_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
 
 static tailrace_status answer(tailrace_config *config, tailrace_question question, bool as_json)
 {
@@ -27,6 +37,7 @@ static int ask(char **words, const struct command *command, tailrace_question qu
     struct question_arguments arguments = {.names_folder = question != TAILRACE_CHECK};
     tailrace_status status = config ? read_question(words, config, &arguments) : TAILRACE_FAILED;
 
+    reuse_freed_memory();
     if (arguments.wants_help)
         print_command_help(command);
     else if (status == TAILRACE_OK)

@@ -7,8 +7,18 @@
 
 void meter_init(struct meter *m)
 {
-    m->committing_since = m->oldest_gathered = m->oldest_since = m->oldest_staying = NEVER;
     pthread_mutex_init(&m->lock, NULL);
+    meter_reset(m);
+}
+
+void meter_reset(struct meter *m)
+{
+    m->records_read = m->bytes_read = m->bytes_written = m->bytes_rejected = m->commits = m->commit_ms = 0;
+    m->committing_since = m->oldest_gathered = m->oldest_since = m->oldest_staying = NEVER;
+    m->is_paused = m->is_behind = false;
+    pthread_mutex_lock(&m->lock);
+    m->left = (struct lag){0};
+    pthread_mutex_unlock(&m->lock);
 }
 
 void meter_done(struct meter *m)

@@ -37,6 +37,8 @@ struct meter {
 
 void meter_init(struct meter *m);
 void meter_done(struct meter *m);
+/* For another run. */
+void meter_reset(struct meter *m);
 
 /* The source must have resumed, and must stay open until the next call. */
 void meter_attach(struct meter *m, struct source *source);

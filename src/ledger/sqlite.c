@@ -190,7 +190,11 @@ static int connect_to(struct sqlite_ledger *l, const char *folder_path, const ch
         return error_memory(err);
 
     const int result = sqlite3_open_v2(l->path.ptr, &l->db, flags | SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    return result == SQLITE_OK ? 0 : fail(l, result, "open", err);
+    if (result != SQLITE_OK)
+        return fail(l, result, "open", err);
+    /* Someone may be copying it. */
+    (void)sqlite3_busy_timeout(l->db, 5000);
+    return 0;
 }
 
 /* The ledger gets its name only when it is whole, so an empty or broken one is always damage. */
@@ -297,7 +301,6 @@ static int open_database(struct sqlite_ledger *l, int folder_fd, const char *fol
         return r;
 
     /* L1: the checkpoint makes a killed writer's last commit durable before anyone acts on it. */
-    (void)sqlite3_busy_timeout(l->db, 5000);
     r = execute(l, "PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA wal_autocheckpoint = 256", "open", err);
     if (r < 0)
         return r;

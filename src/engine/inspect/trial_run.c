@@ -59,6 +59,7 @@ static void keep_records(struct trial_run *t, const struct bench *b, size_t want
 {
     const struct parcel *parcel = &b->batch.parcel;
     const size_t separator = format_encoder(b->job.format)->separator_len;
+    const bool is_named_by_first = b->job.settings->name_from == NAME_FROM_FIRST;
     AUTO_BUF name = {0};
     size_t start = 0;
 
@@ -70,7 +71,8 @@ static void keep_records(struct trial_run *t, const struct bench *b, size_t want
 
         name.len = 0;
         buf_add_text(&name, b->job.root);
-        add_unfinished_name(&b->job.name, partition_of(parcel, i)->key, wall_ms(), &name);
+        add_unfinished_name(&b->job.name, is_named_by_first ? buf_slice(&t->first_key) : partition_of(parcel, i)->key,
+                            wall_ms(), &name);
         pack_bytes(&t->records, buf_slice(&name));
         pack_bytes(&t->records, without_line_end(record));
         start = end;
