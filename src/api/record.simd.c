@@ -15,18 +15,23 @@
 typedef unsigned char sixteen __attribute__((vector_size(16)));
 typedef uint64_t two_words __attribute__((vector_size(16)));
 
+/* Copies up to eight bytes, and returns them in a word that is filled up with spaces. */
+ALWAYS_INLINE uint64_t copy_word(char *out, const char *text, size_t width)
+{
+    uint64_t word = 0;
+
+    memcpy(&word, text, width);
+    memcpy(out, &word, width);
+    return width < 8 ? le64toh(word) | (uint64_t)0x2020202020202020 << 8 * width : word;
+}
+
 /* Copies `width` bytes from each of two places, and returns whether any must be escaped. */
 ALWAYS_INLINE bool copy_two(char *out, const char *text, size_t first, size_t second, size_t width)
 {
-    uint64_t words[2] = {0x2020202020202020, 0x2020202020202020};
-
-    memcpy(&words[0], text + first, width);
-    memcpy(&words[1], text + second, width);
-    memcpy(out + first, text + first, width);
-    memcpy(out + second, text + second, width);
-
-    const sixteen bytes = (sixteen)(two_words){words[0], words[1]};
+    const sixteen bytes = (sixteen)(two_words){copy_word(out + first, text + first, width),
+                                               copy_word(out + second, text + second, width)};
     const two_words special = (two_words)((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
+
     return special[0] | special[1];
 }
 
