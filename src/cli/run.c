@@ -71,7 +71,8 @@ static void say_outcome(const tailrace_pipeline *pipeline, tailrace_status statu
 {
     if (status != TAILRACE_OK && status != TAILRACE_REJECTED)
         say("%s", tailrace_pipeline_error(pipeline));
-    else if (status == TAILRACE_REJECTED && tailrace_pipeline_count(pipeline, TAILRACE_RECORDS_REJECTED) == 0)
+    else if (status == TAILRACE_REJECTED && tailrace_pipeline_count(pipeline, TAILRACE_RECORDS_REJECTED) == 0 &&
+             tailrace_pipeline_count(pipeline, TAILRACE_RECORDS_DROPPED) == 0)
         say_event("notice", NULL, "the interrupted run had rejected some records");
 }
 
