@@ -6,18 +6,24 @@
 #define INDENT 29
 #define WIDTH 100
 
-static const char conclusion[] = "\n"
-                                 "Placeholders:\n"
-                                 "  {id} {id:05}               The file's number, from 0.\n"
-                                 "  {.name} {.name:path}       A field. With :path its slashes make folders.\n"
-                                 "  {.ts:%Y/%m/%d}             A field, read as a time.\n"
-                                 "  {gmtime:%H} {localtime:%H} The clock.\n"
-                                 "  {source} {source.name} {source.stem}\n"
-                                 "                             The input's path, name, or name less extensions.\n"
-                                 "  {worker} {uuid}            --worker or the host name; a random UUID.\n"
-                                 "  {line} {offset}            In --set only: where the record was read.\n"
-                                 "\n"
-                                 "Exit status: 0 done, 1 failed or interrupted, 2 wrong usage, 3 done with rejects.\n";
+static const char conclusion[] =
+    "\n"
+    "Placeholders:\n"
+    "  {id} {id:05}               The file's number, from 0.\n"
+    "  {.name} {.name:path}       A field. With :path its slashes make folders.\n"
+    "  {.name:folders}            The same with a slash after it, or nothing if it is empty.\n"
+    "  {.ts:%Y/%m/%d}             A field, read as a time.\n"
+    "  {gmtime:%H} {localtime:%H} The clock.\n"
+    "  {source} {source.name} {source.stem}\n"
+    "                             The input's path, name, or name less extensions.\n"
+    "  {source.base}              Its name less the last extension.\n"
+    "  {source.modified}          When it was last written, in milliseconds since 1970.\n"
+    "  {group} {shard} {shards}   The numbers of --roll-on group and of --shards.\n"
+    "  {topic} {partition}        Of a Kafka message.\n"
+    "  {worker} {uuid}            --worker or the host name; a random UUID.\n"
+    "  {line} {offset}            In --set only: where the record was read.\n"
+    "\n"
+    "Exit status: 0 done, 1 failed or interrupted, 2 wrong usage, 3 done with rejects.\n";
 
 static void print_wrapped(int column, const char *text)
 {
