@@ -9,7 +9,8 @@ MAKEFLAGS += --no-print-directory
 # Debian packages. Each target installs the ones that it needs and the machine lacks.
 NEED := @scripts/need_packages.sh
 LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev libyaml-dev libpcre2-dev libarchive-dev \
-	libbz2-dev liblzma-dev liblz4-dev libsnappy-dev libexpat1-dev libcurl4-openssl-dev libssl-dev librdkafka-dev
+	libbz2-dev liblzma-dev liblz4-dev libsnappy-dev libexpat1-dev libcurl4-openssl-dev libssl-dev librdkafka-dev \
+	libmicrohttpd-dev
 TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 xz-utils lz4 e2fsprogs mount tzdata strace \

@@ -10,6 +10,7 @@ from bench.flat import FLAT
 from bench.formats import CODECS, FORMATS
 from bench.many_files import MANY_FILES
 from bench.measure import measure
+from bench.operations import OPERATIONS
 from bench.python import PYTHON
 from bench.report import report
 from bench.shapes import SHAPES
@@ -22,6 +23,7 @@ GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
 GROUPS["python"] = PYTHON
 GROUPS["files"] = MANY_FILES
 GROUPS["sink"] = SINK
+GROUPS["operations"] = OPERATIONS
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
 
 

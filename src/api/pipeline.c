@@ -75,6 +75,7 @@ tailrace_status pipeline_run(tailrace_pipeline *pipeline)
 
     control->written = control->rejected = control->published = 0;
     control->opened = control->write_errors = control->dropped = 0;
+    meter_reset(&control->meter);
 
     const int result = run_pipeline(&pipeline->config->settings, control, err);
     control->stop = false;

@@ -23,9 +23,11 @@ static bool grow(struct map *m)
 {
     struct map larger = {.size = m->size ? m->size * 2 : 16, .count = m->count};
 
-    larger.slots = calloc(larger.size, sizeof(*larger.slots));
+    larger.slots = malloc(larger.size * sizeof(*larger.slots));
     if (!larger.slots)
         return false;
+    /* A fresh page from calloc() would fault twice, since a probe reads before it writes. */
+    explicit_bzero(larger.slots, larger.size * sizeof(*larger.slots));
     for (size_t i = 0; i < m->size; i++) {
         const struct map_slot *slot = &m->slots[i];
 

@@ -69,6 +69,18 @@ int job_check_example(const char *example, struct error *err)
     return 0;
 }
 
+/* Other programs take such names. */
+static void doubt_bare_time(const struct job *job)
+{
+    bool has_year = strstr(job->root, "%Y") != NULL;
+
+    for (const struct segment *s = job->name.segments; s < job->name.segments + job->name.count; s++)
+        has_year |= s->kind == PLACE_LITERAL && strstr(s->text.ptr, "%Y");
+    if (has_year)
+        report(job->source.reporter,
+               "in -o, %%Y is written as it is; for a date, write {localtime:%%Y} or {.field:%%Y}");
+}
+
 static int parse_name(struct job *job, struct buf *example, struct error *err)
 {
     const char *output = job->settings->output;
@@ -82,6 +94,7 @@ static int parse_name(struct job *job, struct buf *example, struct error *err)
     job->to_stdout = strcmp(output, "-") == 0;
     job->in_place = job->settings->in_place || job->settings->if_exists == IF_EXISTS_APPEND;
     job->is_conversion = !job->to_stdout && job->name.uses == 0 && !job->in_place;
+    doubt_bare_time(job);
     job_add_example(&job->name, example);
     return check_target(job, buf_text(example), err) < 0 ? error_code(err) : job_check_example(buf_text(example), err);
 }

@@ -361,6 +361,8 @@ int csv_begin(char separator, struct beginning *beginning, struct preamble *ret,
     const size_t names_start = ret->state.len;
     if (add_header_names(&t, MIN(fit.widest, fit.columns), &names, err) < 0)
         return error_code(err);
+    if (slice_starts_with(first, SLICE("{\"")))
+        beginning->doubt = "its header begins like JSON; if it is, add --input-format jsonl";
     if (!beginning->doubt && !SETTING_GIVEN(s, skip_rows))
         beginning->doubt = doubt_header(&t);
     return check_any_is_wanted(ret->options, slice_from(buf_slice(&ret->state), names_start), err);
