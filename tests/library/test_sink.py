@@ -114,7 +114,8 @@ def test_a_position_comes_back_with_just_what_it_covers(program):
     first = program("out/{id}.jsonl", **options)
     sink = first.open(keeps_position=True)
     assert first.position == ""
-    sink.write("a\n1\n2\n3\n4").commit("within a record").write("4\n" + "lost\n" * 200_000)
+    sink.write("a\n1\n2\n3\n4").commit("within a record")
+    sink.write("4\n" + f"{'lost' * 10_000}\n" * 200)  # More than can wait, so most has been landed.
     first.kill()
     assert published() == ["0.jsonl"]
 
