@@ -45,7 +45,7 @@ class WriteToTailrace(beam.PTransform):
             records |= "Unwindow" >> beam.WindowInto(GlobalWindows())
         if shards := int(str(self._options.get("shards") or 0)):
             dealt = records | "Deal" >> beam.ParDo(Deal(shards)) | "Group" >> beam.GroupByKey()
-            receipts = dealt | "Write" >> beam.MapTuple(write_shard, job)
+            receipts = dealt | "Write" >> beam.Map(write_shard, job)
         else:
             receipts = records | "Write" >> beam.ParDo(WriteBundles(), job)
         return once | "Finalise" >> beam.FlatMap(finalise, job, AsIter(receipts), self._keep_temporary)
@@ -75,9 +75,9 @@ class Deal(beam.DoFn):
         return [(self._next, record)]
 
 
-def write_shard(_: int, records: Iterable[Any], job: Job) -> str:
+def write_shard(shard: tuple[int, Iterable[Any]], job: Job) -> str:
     with job.bundle() as bundle:
-        bundle.write_all(records)
+        bundle.write_all(shard[1])
         return close(bundle)
 
 

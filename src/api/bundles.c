@@ -5,13 +5,14 @@
 
 _Static_assert(sizeof(tailrace_receipt) == sizeof(struct receipt), "they are the same");
 
-/* While its sink is open, a bundle's settings and file handler take the place of the caller's. */
+/* While its sink is open, a bundle's settings and handlers take the place of the caller's. */
 struct open_bundle {
     struct bundle *bundle;
     tailrace_config config;
     const tailrace_config *callers_config;
     tailrace_file_handler *callers_handler;
     void *callers_context;
+    struct reporter callers_reporter;
 };
 
 static tailrace_status conclude(tailrace_pipeline *pipeline, int result)
@@ -51,6 +52,19 @@ static void note_file(void *context, const tailrace_file *file)
     bundle_note_file(context, file->path, file->checksum, file->records, file->bytes);
 }
 
+/* Notices name the folder of rejects, which the user will find in the job's root. */
+static void pass_notice(void *context, const char *notice)
+{
+    const struct open_bundle *open = context;
+    const char *root = strstr(notice, open->bundle->root);
+    const char *rest = root ? root + strlen(open->bundle->root) : "";
+
+    if (slice_starts_with(slice_of(rest), SLICE(REJECTS_FOLDER)))
+        report(&open->callers_reporter, "%.*s%s", (int)(root - notice), notice, rest);
+    else
+        report(&open->callers_reporter, "%s", notice);
+}
+
 tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status status, bool closed)
 {
     AUTO_FREE struct open_bundle *open = pipeline->bundle;
@@ -67,6 +81,7 @@ tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status
     pipeline->control.published = 0;
     pipeline->bundle = NULL;
     pipeline->config = open->callers_config;
+    pipeline->control.reporter = open->callers_reporter;
     tailrace_pipeline_on_file(pipeline, open->callers_handler, open->callers_context);
     bundle_free(open->bundle);
     return status;
@@ -87,11 +102,16 @@ static tailrace_status open_bundle(tailrace_pipeline *pipeline, const char *job,
         bundle_free(bundle);
         return conclude(pipeline, r);
     }
-    *open = (struct open_bundle){
-        bundle, {.settings = bundle->settings}, pipeline->config, pipeline->file_handler, pipeline->file_context};
+    *open = (struct open_bundle){bundle,
+                                 {.settings = bundle->settings},
+                                 pipeline->config,
+                                 pipeline->file_handler,
+                                 pipeline->file_context,
+                                 pipeline->control.reporter};
     memcpy(ret_receipt, bundle->receipt, TOKEN_LEN + 1);
     pipeline->bundle = open;
     pipeline->config = &open->config;
+    pipeline->control.reporter = (struct reporter){pass_notice, open};
     tailrace_pipeline_on_file(pipeline, note_file, bundle);
 
     const tailrace_status status = tailrace_sink_open(pipeline, NULL, ret);

@@ -202,7 +202,7 @@ def test_a_shard_may_be_a_folder_and_a_bundle_may_roll(new_job):
 
 def test_rejects_are_published_with_their_bundle(new_job):
     job = new_job("out/{shard}.csv", "input-format=jsonl")
-    job.write("retried\n", status=3)
+    assert job.step("write", data="retried\n", status=3).says("go to out/_rejects/")
     receipt = job.write('{"a":1}\nbad\n', status=3)
     assert rejects() == []
     assert job.finalise(receipt, status=3).says("1 record was rejected", "out/_rejects/")

@@ -96,6 +96,20 @@ static int carry_out(struct area *area, const struct inventory *decision, struct
     return store->ops->settle(store, err);
 }
 
+/* A root that cannot be written shows now, and not after the work. The file lies beside the job's folder, so that a job
+ * that goes no further leaves nothing. Another process that is doing the same may take it away. */
+static int try_writing(struct area *area, struct error *err)
+{
+    struct shared_store *store = area->store;
+    AUTO_BUF text = {0};
+
+    buf_printf(&text, "%.*s~trial", (int)strlen(area->folder) - 1, area->folder);
+
+    const char *name = area_keep(area, &text);
+    const int r = store->ops->put(store, name, SLICE(""), true, err);
+    return r < 0 && r != -ENOENT ? r : store->ops->clear(store, name, err);
+}
+
 int job_initialise(struct area *area, struct inventory *ret, struct error *err)
 {
     int decided = find_decision(area, ret, err);
@@ -104,8 +118,7 @@ int job_initialise(struct area *area, struct inventory *ret, struct error *err)
         decided = find_after_failure(area, ret, err);
     if (decided != 0)
         return decided < 0 || carry_out(area, ret, err) < 0 ? error_code(err) : 1;
-    /* A root that cannot be written shows now, and not after the work. */
-    return area->store->ops->put(area->store, area_name(area, "drafts/begun"), SLICE(""), true, err);
+    return try_writing(area, err);
 }
 
 static int list_once(const struct finalising *request, struct buf *distinct, uint64_t *fingerprint, struct error *err)
