@@ -276,7 +276,10 @@ def test_the_examples_of_the_page_run(package):
     for number, example in enumerate(examples):
         write(f"{number}/events/a.jsonl", '{"ts":"2027-01-02T03:04:05Z","level":"info","msg":"up"}\n')
         script = write(f"{number}/example.py", example)
-        subprocess.run([sys.executable, script.name, "--runner=FnApiRunner"], cwd=script.parent, check=True)
+        # Beam's default runner would download a program, and only these options read the flag that prevents it.
+        assert "beam.Pipeline(" not in example.replace("beam.Pipeline(options=PipelineOptions())", "")
+        runner = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+        subprocess.run([sys.executable, script.name, runner], cwd=script.parent, check=True)
         assert published(f"{number}/out")
 
 
