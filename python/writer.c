@@ -24,6 +24,10 @@ struct writer {
     PyObject *as_field;                /* value -> (tailrace_type, plain value), for other kinds of value. */
     PyObject *fail;                    /* Raises the sink's error, given the status. */
     int allows_breaks;
+    /* Whether the sink has been seen to take bytes, and typed records. Until then each is sent at once, so that a
+     * refusal is raised by the call that earned it. */
+    bool takes[2];
+    tailrace_status unraised;
     struct batch spare; /* Room for reading one record. */
     struct batch filling;
     struct batch sending; /* Belongs to whoever holds `turn`. */
@@ -42,8 +46,11 @@ static tailrace_status send_batch(tailrace_sink *sink, const struct batch *batch
         if (field[i].type >= TAILRACE_TEXT)
             field[i].as.bytes.data = batch->bytes.ptr + (uintptr_t)field[i].as.bytes.data;
     }
-    for (size_t i = 0; status == TAILRACE_OK && i < BUF_COUNT(&batch->counts, size_t); i++) {
-        status = tailrace_sink_put(sink, field, BUF_ITEMS(&batch->counts, size_t)[i]);
+    /* A refusal is of one record only. */
+    for (size_t i = 0; status != TAILRACE_FAILED && i < BUF_COUNT(&batch->counts, size_t); i++) {
+        const tailrace_status put = tailrace_sink_put(sink, field, BUF_ITEMS(&batch->counts, size_t)[i]);
+
+        status = put == TAILRACE_OK ? status : put;
         field += BUF_ITEMS(&batch->counts, size_t)[i];
     }
     return status;
@@ -67,12 +74,14 @@ static int check_open(const struct writer *w)
 }
 
 /* With `detach`, no record is taken after those that it sends. */
-static int flush(struct writer *w, bool detach)
+static void send_filling(struct writer *w, bool detach)
 {
     take_turn(w);
 
     const struct batch empty = w->sending;
     tailrace_sink *sink = w->sink;
+    const bool typed = w->filling.counts.len > 0;
+    const bool has_records = typed || w->filling.bytes.len > 0;
     w->sending = w->filling;
     w->filling = empty;
     w->sink = detach ? NULL : sink;
@@ -81,8 +90,18 @@ static int flush(struct writer *w, bool detach)
     const tailrace_status status = sink ? send_batch(sink, &w->sending) : TAILRACE_OK;
     buf_recycle(&w->sending.bytes, BATCH_KEPT);
     w->sending.fields.len = w->sending.counts.len = 0;
-    PyThread_release_lock(w->turn);
     PyEval_RestoreThread(state);
+    w->takes[typed] |= has_records && status == TAILRACE_OK;
+    w->unraised = status == TAILRACE_OK ? w->unraised : status;
+    PyThread_release_lock(w->turn);
+}
+
+static int flush(struct writer *w, bool detach)
+{
+    send_filling(w, detach);
+
+    const tailrace_status status = w->unraised;
+    w->unraised = TAILRACE_OK;
     if (status == TAILRACE_OK)
         return 0;
     Py_XDECREF(PyObject_CallFunction(w->fail, "i", (int)status));
@@ -277,11 +296,12 @@ static int add_record(struct writer *w, PyObject *record)
     return r;
 }
 
-static int flush_if_full(struct writer *w)
+static int flush_if_due(struct writer *w)
 {
     const struct batch *batch = &w->filling;
+    const bool has_room = batch->bytes.len + batch->fields.len + batch->counts.len < BATCH_BYTES;
 
-    return batch->bytes.len + batch->fields.len + batch->counts.len < BATCH_BYTES ? 0 : flush(w, false);
+    return has_room && w->takes[batch->counts.len > 0] && w->unraised == TAILRACE_OK ? 0 : flush(w, false);
 }
 
 static PyObject *none_unless_failed(int result)
@@ -293,19 +313,25 @@ static PyObject *writer_write(PyObject *self, PyObject *record)
 {
     struct writer *w = (struct writer *)self;
 
-    return none_unless_failed(add_record(w, record) < 0 ? -1 : flush_if_full(w));
+    return none_unless_failed(add_record(w, record) < 0 ? -1 : flush_if_due(w));
 }
 
 static PyObject *writer_write_bytes(PyObject *self, PyObject *data)
 {
     struct writer *w = (struct writer *)self;
 
-    return none_unless_failed(add_bytes(w, data, false) < 0 ? -1 : flush_if_full(w));
+    return none_unless_failed(add_bytes(w, data, false) < 0 ? -1 : flush_if_due(w));
 }
 
 static PyObject *writer_flush(PyObject *self, PyObject *Py_UNUSED(nothing))
 {
     return none_unless_failed(flush((struct writer *)self, false));
+}
+
+static PyObject *writer_send(PyObject *self, PyObject *Py_UNUSED(nothing))
+{
+    send_filling((struct writer *)self, false);
+    Py_RETURN_NONE;
 }
 
 static PyObject *writer_detach(PyObject *self, PyObject *Py_UNUSED(nothing))
@@ -356,11 +382,9 @@ static void writer_free(PyObject *self)
 
 /* _writer.pyi describes them. */
 static PyMethodDef methods[] = {
-    {"write", writer_write, METH_O, NULL},
-    {"write_bytes", writer_write_bytes, METH_O, NULL},
-    {"flush", writer_flush, METH_NOARGS, NULL},
-    {"detach", writer_detach, METH_NOARGS, NULL},
-    {0},
+    {"write", writer_write, METH_O, NULL},        {"write_bytes", writer_write_bytes, METH_O, NULL},
+    {"flush", writer_flush, METH_NOARGS, NULL},   {"send", writer_send, METH_NOARGS, NULL},
+    {"detach", writer_detach, METH_NOARGS, NULL}, {0},
 };
 
 PyMODINIT_FUNC PyInit__writer(void);

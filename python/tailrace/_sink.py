@@ -1,6 +1,7 @@
 """Sinks, and the groups in them."""
 
 import contextlib
+import os
 import threading
 import warnings
 import weakref
@@ -68,14 +69,13 @@ class Link:
                 lib.tailrace_sink_abandon(self.pointer)
 
     def keep_flushing(self) -> None:
-        # A failure stays with the sink, so the caller's next call raises it.
-        with contextlib.suppress(Error):
-            while not self.ended.wait(LINGER_SECONDS):
-                self.writer.flush()
+        while not self.ended.wait(LINGER_SECONDS):
+            self.writer.send()
 
 
-def forget(link: Link) -> None:
-    if not link.ended.is_set():
+def forget(link: Link, owner: int) -> None:
+    # A forked process has the sink's memory, and not its threads.
+    if owner == os.getpid() and not link.ended.is_set():
         link.end(close=False)
         warnings.warn("a tailrace sink was never closed, so it is abandoned", RuntimeWarning, stacklevel=1)
 
@@ -92,7 +92,7 @@ class Stream:
         self._link = Link(handle, pointer, allows_breaks, parent)
         self.write = self._link.writer.write
         self.write_bytes = self._link.writer.write_bytes
-        weakref.finalize(self, forget, self._link)
+        weakref.finalize(self, forget, self._link, os.getpid())
 
     def write_all(self, records: Iterable[object]) -> None:
         deque(map(self.write, records), maxlen=0)

@@ -18,5 +18,8 @@ class Writer:
     def flush(self) -> None:
         """Hand the sink all that was written."""
 
+    def send(self) -> None:
+        """The same, but a failure is left for the next of the other calls to raise."""
+
     def detach(self) -> None:
         """Flush, and never touch the sink again, even if that fails."""

@@ -101,6 +101,39 @@ def test_a_record_that_cannot_be_taken_raises_and_leaves_no_trace(package):
         sink.commit()
 
 
+def test_a_record_of_the_other_kind_is_refused_by_its_own_call(package):
+    with package.Sink("out/{id}.log") as sink:
+        sink.write_all(["a", "b"])
+        for _ in range(2):
+            with pytest.raises(package.UsageError, match="to mix both"):
+                sink.write({"message": "typed"})
+        sink.write("c")
+    assert landed() == "a\nb\nc\n"
+
+
+def test_a_failure_of_the_sink_is_raised(package):
+    with (
+        pytest.raises(package.Error, match="sink:2"),
+        package.Sink("out/{id}.csv", input_format="jsonl", on_error="fail") as sink,
+    ):
+        sink.write_all(['{"a":1}', "bad"])
+
+
+def test_a_forked_process_leaves_its_parents_sink_alone(package):
+    program = """
+import os, sys, tailrace
+sink = tailrace.Sink("out/{id}.log")
+sink.write_all(["a", "b"])
+if not os.fork():
+    sys.exit()
+assert os.wait()[1] == 0
+sink.close()
+"""
+    with python(program, stderr=subprocess.PIPE) as process:
+        assert b"never closed" not in process.communicate(timeout=PATIENCE)[1]
+    assert (process.returncode, landed()) == (0, "a\nb\n")
+
+
 def test_a_record_is_copied_as_it_is_written(package):
     record = {"list": []}
     with package.Sink("out/all.jsonl") as sink:

@@ -240,6 +240,8 @@ static int refuse_match(void *context, const char *name, uint64_t size, struct e
 int decide_early(struct area *area, struct error *err)
 {
     const struct segment *first = area->name.segments;
+    /* Numbers count from 0, so the whole root need not be searched. */
+    const char *prefix = first->kind == PLACE_LITERAL ? first->text.ptr : "0";
     AUTO_BUF pattern = {0};
 
     if (area->settings->if_exists != IF_EXISTS_FAIL || (area->name.uses & ~USES_NUMBERS))
@@ -247,6 +249,5 @@ int decide_early(struct area *area, struct error *err)
     template_pattern(&area->name, &pattern);
     if (!*buf_text(&pattern))
         return error_memory(err);
-    return area->store->ops->list(area->store, first->kind == PLACE_LITERAL ? first->text.ptr : "", refuse_match,
-                                  &(struct search){area, pattern.ptr}, err);
+    return area->store->ops->list(area->store, prefix, refuse_match, &(struct search){area, pattern.ptr}, err);
 }
