@@ -37,7 +37,7 @@ class PythonJob:
         return f"python -m bench.python_jobs {self.job} {self.data.name}"
 
     def run(self) -> Sample:
-        command = [INTEROP / "venv/bin/python", "-m", "bench.python_jobs", self.job, self.data.name]
+        command = [str(INTEROP / "venv/bin/python"), "-m", "bench.python_jobs", self.job, self.data.name]
         environment = {**os.environ, "PYTHONPATH": f"{package()}:{ROOT}"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode:
