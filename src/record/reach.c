@@ -19,7 +19,7 @@ static struct walk walk_begin(const char *whole)
     return (struct walk){.cursor = whole, .is_list = *whole == '['};
 }
 
-static bool walk_next(struct walk *w)
+ALWAYS_INLINE bool walk_next(struct walk *w)
 {
     struct value item;
 
@@ -35,7 +35,7 @@ static bool walk_next(struct walk *w)
 }
 
 /* Returns how much of the path the member's name covers, with its brackets and its dot. */
-static size_t step_along(const struct walk *w, struct slice path, struct arena *scratch)
+ALWAYS_INLINE size_t step_along(const struct walk *w, struct slice path, struct arena *scratch)
 {
     const size_t bracket = w->is_list && path.ptr[0] == '[';
     const char opening = w->member.value.ptr[0];

@@ -54,12 +54,13 @@ def random_job(rng, path):
         "dynamic_routing": [config["file_per_slice"]],
     }
     if config["format"] in ("csv", "tsv"):
-        choices["fields"] = [["data", "a.7", "é[0]", "10"]]
+        choices["fields"] = [["data", "a.a", "list[0]", "list.1.é", "10"]]
     config |= {name: rng.choice(values) for name, values in choices.items() if rng.random() < 0.4}
 
     def record():
         route = {"standard:route": rng.choice([None, "a", "b/c"])} if config.get("dynamic_routing") else {}
-        return {"data": random_scalar(rng), **{key: random_value(rng) for key in KEYS}, **route}
+        items = [random_value(rng) for _ in range(rng.randrange(3))]
+        return {"data": random_scalar(rng), "list": items, **{key: random_value(rng) for key in KEYS}, **route}
 
     return {"config": config, "slices": [[record() for _ in range(rng.randint(n == 0, 6))] for n in range(4)]}
 
