@@ -1,9 +1,11 @@
 #include "engine/landing.h"
 
 #include "base/clock.h"
+#include "engine/empty_files.h"
 #include "engine/framing.h"
 #include "record/path_text.h"
 #include "sink/lanes.h"
+#include "sink/outlook.h"
 
 /* Sealed parts wait in memory for their commit. */
 #define SEALED_MAX 8192
@@ -91,12 +93,19 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
         return 0;
     }
 
+    if (a->run->to_drop > 0) {
+        a->run->to_drop -= MIN(a->run->to_drop, batch->parcel.count);
+        a->dropped += batch->parcel.count;
+        batch->parcel.count = 0;
+    }
+
     int r = batch->parcel.lane ? sink_write_lane(a->sink, &batch->parcel, buf_slice(&batch->rejects), thread, err)
                                : sink_write(a->sink, &batch->parcel, thread, err);
 
     if (r == 0 && batch->has_marker && !batch->is_refused)
         r = land_marker(l, batch->load.block.input, batch->marker, thread, err);
     a->progress.written += batch->parcel.count;
+    meter_note_output(&a->control->meter, batch->parcel.bytes.len, batch->rejects.len);
     for (const struct reject_note *note = batch->notes; r == 0 && note < batch->notes + batch->note_count; note++)
         r = tell_reject(l, batch->load.block.input, note->problem, note->line, batch->reasons.ptr + note->reason_start,
                         err);
@@ -111,13 +120,13 @@ static int widen(struct landing *l, struct batch *batch, enum late_key *late_key
 {
     struct attempt *a = l->attempt;
     struct sample one = {.records = 1, .bytes = SIZE_MAX};
-    const size_t width = batch->plan->learnt_count;
+    const uint64_t revision = batch->plan->revision;
     const int r =
         shape_learn(&a->shapes, batch->load.shape, batch->load.block.input, batch->rest, batch->context, &one, err);
 
     if (r < 0)
         return r;
-    if (shape_width(&a->shapes, batch->load.shape) == width) {
+    if (shape_revision(&a->shapes, batch->load.shape) == revision) {
         *late_key = LATE_KEY_REJECTS_ONCE;
     } else if (a->job->is_conversion) {
         a->run->survey = true;
@@ -132,8 +141,7 @@ static int land_records(struct landing *l, struct batch *batch, struct workspace
 
     const bool refused = batch->load.block.input->id == l->flawed_input;
 
-    if (refused ||
-        (batch->plan->learns && batch->plan->learnt_count != shape_width(&l->attempt->shapes, batch->load.shape))) {
+    if (refused || batch->plan->revision != shape_revision(&l->attempt->shapes, batch->load.shape)) {
         batch_start(batch);
         batch->is_refused = refused;
         r = transform(&l->transformer, w, batch, landing_late_key(l), err);
@@ -174,6 +182,8 @@ static int begin_long_reject(struct landing *l, struct batch *batch, unsigned th
         return error_code(err);
     if (!reason)
         return error_memory(err);
+    if (block->kind != BLOCK_UNREADABLE)
+        batch_frame_rejects(batch);
     long_reject_begin(&l->oversize, &batch->origin, slice_of(reason), &batch->rejects);
     return 0;
 }
@@ -203,6 +213,7 @@ static int land_long_reject(struct landing *l, struct batch *batch, unsigned thr
         if (r == 0)
             r = batch->rejects.failed ? error_memory(err)
                                       : sink_reject(l->attempt->sink, buf_slice(&batch->rejects), ends, thread, err);
+        meter_note_output(&l->attempt->control->meter, 0, batch->rejects.len);
         batch->rejects.len = 0;
         bytes = slice_from(bytes, step);
     } while (r == 0 && bytes.len > 0);
@@ -244,8 +255,9 @@ static int commit_if_due(struct landing *l, unsigned thread, struct error *err)
     return busy && !pressing ? 1 : commit(l, thread, err);
 }
 
-static int land_mark(struct landing *l, const struct block *block, unsigned thread, struct error *err)
+static int land_mark(struct landing *l, const struct load *load, unsigned thread, struct error *err)
 {
+    const struct block *block = &load->block;
     struct attempt *a = l->attempt;
     AUTO_BUF bytes = {0};
 
@@ -261,9 +273,12 @@ static int land_mark(struct landing *l, const struct block *block, unsigned thre
         return land_marker(l, block->input, buf_slice(&bytes), thread, err);
     if (block->mark == MARK_ROLL && a->job->can_roll)
         return sink_end_where(a->sink, END_ALL, thread, err);
-    if (block->mark == MARK_GROUP_END && job_has_file_per_input(a->job) && !block->is_trial)
-        return sink_end_group(a->sink, block->input->id, thread, err);
-    return 0;
+    if (block->mark != MARK_GROUP_END || !job_has_file_per_input(a->job) || block->is_trial)
+        return 0;
+    if (block->receipt.exhausted && block->input->id != l->flawed_input &&
+        empty_file_for_input(a, block->input, load->shape, err) < 0)
+        return error_code(err);
+    return sink_end_group(a->sink, block->input->id, thread, err);
 }
 
 static int commit_for_source(struct landing *l, unsigned thread, struct error *err)
@@ -277,10 +292,19 @@ static int commit_for_source(struct landing *l, unsigned thread, struct error *e
     return 0;
 }
 
+static void note_yield(struct attempt *a, const struct progress *before, struct block *block)
+{
+    block->yield.written = a->progress.written - before->written;
+    block->yield.rejected = a->progress.rejected - before->rejected;
+    block->yield.parts = sink_take_written_parts(a->sink, &block->yield.part_count);
+    meter_note_landed(&a->control->meter, block);
+}
+
 int landing_land(struct landing *l, struct batch *batch, struct workspace *w, unsigned thread, struct error *err)
 {
     struct attempt *a = l->attempt;
     const struct block *block = &batch->load.block;
+    const struct progress before = a->progress;
     int r = l->in_oversize ? 0 : tick(l, thread, err);
 
     if (block->data.len > 0)
@@ -288,11 +312,12 @@ int landing_land(struct landing *l, struct batch *batch, struct workspace *w, un
     if (r == 0 && block->kind != BLOCK_NOTE)
         r = block->kind == BLOCK_RECORDS ? land_records(l, batch, w, thread, err)
                                          : land_long_reject(l, batch, thread, err);
+    note_yield(a, &before, &batch->load.block);
     if (r < 0 || l->in_oversize)
         return r;
     if (!block->is_trial)
         l->tried_input = 0;
-    r = land_mark(l, block, thread, err);
+    r = land_mark(l, &batch->load, thread, err);
     shapes_note_landed(&a->shapes, batch->load.shape, block->mark);
     a->source->ops->landed(a->source, block);
     a->paced_records += block->record_count;

@@ -107,7 +107,7 @@ static int open_for_writing(struct spool *s, uint64_t *ret_start, struct error *
         return 0;
     fs_close(&s->write_fd);
     name_segment(s, *ret_start, name);
-    s->write_fd = fs_open(s->folder_fd, name, O_WRONLY | O_CREAT | O_NOFOLLOW);
+    s->write_fd = fs_create_inside(s->folder_fd, name, O_WRONLY | O_NOFOLLOW);
     if (s->write_fd < 0)
         return fail(s, s->write_fd, "write", err);
     return is_new ? add_start(s, s->end, err) : 0;
@@ -142,6 +142,22 @@ ssize_t spool_fill(struct spool *s, int fd, bool is_pipe, size_t len, struct err
         return fail(s, (int)count, "move input to", err);
     s->end += (uint64_t)MAX(count, 0);
     return count;
+}
+
+ssize_t spool_add(struct spool *s, struct slice bytes, struct error *err)
+{
+    uint64_t start = 0;
+
+    if (open_for_writing(s, &start, err) < 0)
+        return error_code(err);
+
+    int r = fs_reserve(s->write_fd, s->end - start, bytes.len);
+    if (r == 0 && (r = fs_write_at(s->write_fd, bytes, s->end - start)) < 0)
+        (void)fs_truncate(s->write_fd, s->end - start);
+    if (r < 0)
+        return fail(s, r, "move input to", err);
+    s->end += bytes.len;
+    return (ssize_t)bytes.len;
 }
 
 ssize_t spool_read(struct spool *s, char *to, size_t len, uint64_t offset, struct error *err)
