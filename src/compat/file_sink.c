@@ -11,13 +11,27 @@ static bool has_output_port(const struct spl *s)
     return false;
 }
 
-static bool has_consistent_region(const struct spl *s)
+/* Returns whether one of them begins a consistent region. */
+static bool read_annotations(const struct spl *s)
 {
+    bool is_consistent = false;
+
     for (const struct token *token = BUF_ITEMS(&s->tokens, struct token) + 1; token->kind != TOKEN_END; token++) {
         if (token_is(token, "@") && token_is(token + 1, "consistent"))
-            return true;
+            is_consistent = true;
+        else if (token_is(token, "@"))
+            note(s->t, token->line, "the annotation @%s is not translated", token[1].text);
     }
-    return false;
+    return is_consistent;
+}
+
+/* Takes a stream's name or alias. Returns the first token of its type, or NULL. */
+static const struct token *take_stream(struct spl *s)
+{
+    const struct slice name = slice_of(spl_take_name(s));
+
+    s->t->arena.failed |= !map_put(&s->port, name, s);
+    return map_get(&s->types, name);
 }
 
 /* Reads (In), (In, More as Alias) or (stream<T> In). Returns the first token of the streams' type, or NULL. */
@@ -32,12 +46,12 @@ static const struct token *read_input_port(struct spl *s)
             depth += (size_t)(token_is(s->at, "<") - token_is(s->at, ">"));
     }
     do {
-        const struct token *known = map_get(&s->types, slice_of(spl_take_name(s)));
+        const struct token *known = take_stream(s);
 
         type = type ? type : known;
     } while (spl_take(s, ","));
     if (spl_take(s, "as"))
-        s->t->arena.failed |= !map_put(&s->types, slice_of(spl_take_name(s)), (void *)(type ? type : s->sink));
+        (void)take_stream(s);
     spl_expect(s, ")");
     return type;
 }
@@ -124,7 +138,7 @@ struct file_sink file_sink_read(struct translation *t, const char *text)
         return sink;
     sink.params->kind = NODE_MAP;
     sink.has_output_port = has_output_port(&s);
-    sink.is_consistent = has_consistent_region(&s);
+    sink.is_consistent = read_annotations(&s);
     note_other_operators(&s);
 
     const struct token *type = read_input_port(&s);

@@ -156,6 +156,7 @@ void spl_done(struct spl *s)
     buf_done(&s->tokens);
     map_done(&s->types);
     map_done(&s->defaults);
+    map_done(&s->port);
 }
 
 const struct token *spl_next(struct spl *s)

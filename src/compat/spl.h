@@ -27,6 +27,7 @@ struct spl {
     const struct token *sink; /* The word FileSink. */
     struct map types;         /* From the name of a type or a stream to the first token of what it is. */
     struct map defaults;      /* The same for a composite's parameters. */
+    struct map port;          /* The names of the sink's streams, and its alias. */
     bool was_number;          /* The value that was read last. */
     size_t depth;
     size_t steps;

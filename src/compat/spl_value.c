@@ -113,7 +113,7 @@ static struct operand read_named(struct spl *s)
         return read_parameter(s, name);
 
     /* In In.address.city, only the stream's name is not part of the field's. */
-    for (const struct token *token = start + (first != name && map_get(&s->types, slice_of(first)) ? 2 : 0);
+    for (const struct token *token = start + (first != name && map_get(&s->port, slice_of(first)) ? 2 : 0);
          token < s->at; token++)
         buf_add_text(&path, token->text);
     return text_operand(formatted(s->t, "%c%s%c", ATTRIBUTE_MARK, kept(s->t, &path), ATTRIBUTE_MARK));

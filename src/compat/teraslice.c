@@ -195,7 +195,7 @@ static struct sender read_sender(struct translation *t, struct node *job, struct
 {
     struct sender s = {.options = options_of(t, job, operation)};
     const char *api = take_text(t, s.options, "_name", "file_sender_api");
-    const bool is_routed = strcmp(take_text(t, operation, "_op", ""), "routed_sender") == 0;
+    const bool is_routed = take_choice(t, operation, "_op", SENDERS, 0) == 1;
 
     if (!slice_equal((struct slice){api, strcspn(api, ":")}, SLICE("file_sender_api")))
         refuse(t, line_of(s.options, "_name"), "%s does not write files; import a job with a file_sender_api", api);

@@ -40,7 +40,7 @@ const char *kept(struct translation *t, const struct buf *text);
 const char *literal(struct translation *t, const char *text);
 
 /* Gives an option this very value, unless that is NULL. The items of a list are put one after another. */
-void put(struct translation *t, const char *option, const char *value);
+void put(struct translation *t, const char *name, const char *value);
 /* Puts a comment that ends in a value. */
 void put_aside(struct translation *t, const char *start, const char *value);
 /* Does nothing if the caller has named the inputs. */
