@@ -60,7 +60,7 @@ static void translate_name(struct translation *t, struct node *sink, bool is_xml
     if (count == 0)
         note(t, line_of(sink, "numShards"),
              "numShards 0 leaves the number of files to the runner, and tailrace writes "
-             "one; --shards N makes more");
+             "one; change shards for more, or remove it for one from each bundle");
     if (!has_placeholder(template, "{shard:") && count > 1) {
         note(t, line_of(sink, TEMPLATE),
              "the template has no S, so its shards would overwrite one another; "

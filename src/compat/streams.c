@@ -264,6 +264,9 @@ void translate_streams(struct translation *t, struct slice text)
     if (move_to && f.mode == CLOSE_NEVER)
         note(t, line_of(sink.params, "moveFileToDirectory"),
              "the file is moved when the input ends, which Streams leaves undone at a shutdown");
+    if (move_to && (f.has_attributes || strchr(strchrnul(f.name, '{'), '/')))
+        note(t, line_of(sink.params, "moveFileToDirectory"),
+             "a moved file keeps the folders that its name computes, where Streams keeps only the last component");
     if (sink.has_output_port)
         note(t, 0, "the output port becomes a JSON line on standard output for each file, with its path");
     translate_failures(t, &sink);

@@ -66,21 +66,27 @@ static const char *translate_pattern(struct translation *t, struct node *compone
     return kept(t, &name);
 }
 
-static const char *translate_name(struct translation *t, struct node *component, bool has_batches)
+static const char *translate_name(struct translation *t, struct node *component, bool is_text, bool has_name)
 {
+    const struct text_list *inputs = &t->settings->inputs;
+
     if (take_numbered(t, component, "NameOption", "1|StreamName|2|NamePattern") == 1)
         return translate_pattern(t, component);
     take_and_note(t, component, "NamePattern", "NameOption is 1");
-    return has_batches ? "{source}" : STAMP "-{id}.txt";
+    if (!has_name || (inputs->count == 1 && strcmp(inputs->items[0], "-") == 0))
+        return is_text ? STAMP "-{id}.txt" : STAMP "-{id:010}.dat";
+    if (inputs->count == 0)
+        note(t, 0, "each file has its input's name; for a pipe, which has none, import with the INPUT -");
+    return "{source}";
 }
 
-static void translate_files(struct translation *t, struct node *component, bool has_batches)
+static void translate_files(struct translation *t, struct node *component, bool is_text, bool has_batches)
 {
     static const char *const policies[] = {"fail", "overwrite", "append"};
     const enum policy policy =
         (enum policy)take_numbered(t, component, "ExistingFileOption", "1|OnlyNew|2|Overwrite|3|Append");
     const char *folder = translate_folder(t, component);
-    const char *name = translate_name(t, component, has_batches || policy == APPEND);
+    const char *name = translate_name(t, component, is_text, has_batches || policy == APPEND);
     const bool has_clock = has_placeholder(name, "{gmtime");
     const bool changes = has_clock || has_placeholder(name, "{id");
     const size_t line = line_of(component, "NamePattern");
@@ -112,7 +118,7 @@ void translate_viaducta(struct translation *t, struct slice text)
 
     if (!component)
         refuse(t, 0, "it has no LocalFileGroup; give the component's configuration as a JSON object");
-    translate_files(t, component, has_batches);
+    translate_files(t, component, is_text, has_batches);
     put(t, "input-format", is_text ? "lines" : "raw");
     put(t, "format", is_text ? "lines" : "raw");
     put(t, "write-empty", is_text ? NULL : "true");
