@@ -1,5 +1,6 @@
 /* The settings of a FileBasedSink, of TextIO.Write or of XmlSink, as one JSON object. */
 #include "compat/document.h"
+#include "format/format.h"
 
 #define BASE "baseOutputFilename|filenamePrefix"
 #define TEMPLATE "fileNamingTemplate|shardNameTemplate|shardTemplate"
@@ -121,9 +122,12 @@ static void translate_xml(struct translation *t, struct node *sink)
 static void translate_text(struct translation *t, struct node *sink)
 {
     const char *footer = take_text(t, sink, "footer", NULL);
+    const struct name_parts name =
+        format_split_name(slice_of(t->settings->output ? basename(t->settings->output) : ""));
 
     put(t, "input-format", "lines");
-    put(t, "format", "lines");
+    /* Without it, a program may set a format of its own. */
+    put(t, "format", (name.format && name.format != format_default()) || name.unsupported.len > 0 ? "lines" : NULL);
     put(t, "header", take_text(t, sink, "header", NULL));
     put(t, "footer", footer);
     if (footer && strstr(footer, "{count}"))
