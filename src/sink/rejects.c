@@ -1,8 +1,11 @@
 #include "sink/rejects.h"
 
 #include "base/json.h"
+#include "format/frame.h"
 
 #define FIELD_NAME_SHOWN 200
+/* Each reject repeats it. */
+#define HEADER_MAX (8 * KIB)
 #define TEXT_ORIGINAL_MAX (2 * MIB)
 
 void reject_add_reason(const struct row *row, struct buf *out)
@@ -15,8 +18,7 @@ void reject_add_reason(const struct row *row, struct buf *out)
     buf_add_text(out, row->problem);
 }
 
-/* A file's name need not be UTF-8, but JSON must be. */
-static void add_as_text(struct slice bytes, struct buf *out)
+void reject_add_text(struct slice bytes, struct buf *out)
 {
     AUTO_BUF ascii = {0};
 
@@ -31,6 +33,23 @@ static void add_as_text(struct slice bytes, struct buf *out)
         json_text()->add_string(out, buf_slice(&ascii));
 }
 
+void reject_add_frame(const struct format *format, const struct preamble *preamble, struct buf *out)
+{
+    AUTO_BUF header = {0};
+    AUTO_BUF footer = {0};
+
+    frame_add(format, preamble, &header, &footer);
+    out->failed |= header.failed || footer.failed;
+    if (header.len > 0)
+        buf_add_text(out, header.len > HEADER_MAX ? ",\"header\":null" : ",\"header\":");
+    if (header.len > 0 && header.len <= HEADER_MAX)
+        reject_add_text(buf_slice(&header), out);
+    if (footer.len > 0) {
+        buf_add_text(out, ",\"footer\":");
+        reject_add_text(buf_slice(&footer), out);
+    }
+}
+
 static void add_head(const struct origin *origin, struct slice reason, struct buf *out)
 {
     AUTO_BUF source = {0};
@@ -40,13 +59,14 @@ static void add_head(const struct origin *origin, struct slice reason, struct bu
     if (out->failed)
         return;
     buf_add_text(out, "{\"source\":");
-    add_as_text(buf_slice(&source), out);
+    reject_add_text(buf_slice(&source), out);
     buf_add_text(out, ",\"line\":");
     buf_add_number(out, origin->line, 1);
     buf_add_text(out, ",\"offset\":");
     buf_add_number(out, origin->offset, 1);
     buf_add_text(out, ",\"reason\":");
-    add_as_text(reason, out);
+    reject_add_text(reason, out);
+    buf_add(out, origin->frame);
 }
 
 void reject_add(const struct origin *origin, struct slice reason, struct slice original, struct buf *out)

@@ -11,6 +11,8 @@
 #include "format/format.h"
 #include "ledger/ledger.h"
 #include "record/origin.h"
+#include "source/kept_pipe.h"
+#include "source/report.h"
 #include "store/location.h"
 
 /* What may come first after a position that is not at a line end, because the input ended there at the time. */
@@ -105,6 +107,7 @@ struct block {
     bool is_trial;
     struct position end;
     struct receipt receipt;
+    struct yield yield;
 };
 
 /* Leaves it with no records, and with its buffer. */
@@ -127,6 +130,11 @@ struct own_files {
     const char *pattern;      /* For fnmatch with FNM_EXTMATCH, below the root. */
     const char *state;        /* Or NULL. */
     const char *moved_inputs; /* Or NULL. */
+    const char *moved_to;     /* These five come of the work after publishing, or are NULL. */
+    const char *announce;
+    const char *marker; /* A name. */
+    const char *checksum_extension;
+    const char *closed_extension;
     bool is_fixed_name;
     bool is_one_file; /* And it takes all of the input. */
     bool numbers_names;
@@ -153,11 +161,12 @@ struct source_config {
     struct own_files own;
     size_t max_record;
     size_t memory;
-    int *stream_fd; /* Keeps a pipe open from one source to the next, so that its writer never finds it closed. */
+    struct kept_pipe *pipe;
     const struct reporter *reporter;
     struct intake *intake; /* Or NULL. */
     input_visitor *admit;  /* Fails with -EILSEQ for an input that cannot give what the job asks of it. */
     void *admit_context;
+    struct onlooker *onlooker; /* Or NULL. */
 };
 
 enum reread {
@@ -196,8 +205,8 @@ struct source {
     bool goes_on;       /* It has ended only for now: commit everything, and open another. */
     bool wants_commit;  /* Set by landed(), when a commit would free much room. */
     bool holds_commits; /* Set by landed(), while there is no position to go back to. */
-    bool cannot_rewind; /* It has given blocks that no later attempt could have again. */
-    bool has_news;      /* Set by next(), when there is something to save that no block brings. */
+
+    bool has_news; /* Set by next(), when there is something to save that no block brings. */
     int wait_fd;
     int64_t wake_at; /* A steady time, or NEVER. */
     uint64_t failed_chores;
@@ -224,6 +233,8 @@ struct source_ops {
     void (*published)(struct source *source);
     /* For a source that gives MARK_COMMIT. */
     void (*committed)(struct source *source);
+    /* May be NULL. Any thread may call it, at any time after resume(). */
+    void (*measure)(struct source *source, struct lag *ret);
     void (*close)(struct source *source);
 };
 
