@@ -70,7 +70,9 @@ def test_a_column_gets_the_narrowest_type_that_changes_no_value(tailrace, first,
 def test_doubles_of_any_length_are_the_nearest(tailrace):
     rng = random.Random(1)
     numbers = [rng.random() * 10 ** rng.randrange(-6, 18) * rng.choice([1, -1]) for _ in range(5000)]
-    file, _ = convert(tailrace, lines_of(*(f"{n:.17g}" if i % 2 and abs(n) < 1e15 else n for i, n in enumerate(numbers))))
+    file, _ = convert(
+        tailrace, lines_of(*(f"{n:.17g}" if i % 2 and abs(n) < 1e15 else n for i, n in enumerate(numbers)))
+    )
     assert file.types == {"v": "float64"}
     assert file.column("v") == numbers
 

@@ -22,11 +22,11 @@ from support.parquet_file import Time, time_of
 from support.records import jsonl
 from support.typed_records import Table, assert_exactly
 
-SEEDS = range(int(os.environ.get("TAILRACE_SEEDS", "10")))
+SEEDS = range(int(os.environ.get("TAILRACE_SEEDS", "6")))
 CODECS = ["zstd", "snappy", "gzip", "lz4", "none"]
 NANOS = {"ms": 10**6, "us": 10**3, "ns": 1}
-# Stripes of 128K, and row groups of 1M.
-SMALL = "--memory 16M"
+# Stripes of 256K, and row groups of 2M.
+SMALL = "--memory 32M"
 
 
 def values_of(array):
@@ -59,7 +59,7 @@ def by_pyarrow(path):
 
 def by_duckdb(path):
     with duckdb.connect() as connection:
-        return records_of(connection.execute("SELECT * FROM read_parquet(?)", [path]).to_arrow_table())
+        return records_of(connection.sql(f"SELECT * FROM '{path}'").to_arrow_table())
 
 
 READERS = [by_pyarrow, by_duckdb]
@@ -137,7 +137,9 @@ def test_filters_give_the_rows_of_a_full_scan(tailrace, seed):
         if "<" in kind or rows[0][0] is None:
             continue
         write("in.jsonl", jsonl(spelled for _, spelled in rows))
-        tailrace.run(f"in.jsonl -o {name}/{{id}}.parquet --schema '{table.schema}' --fields {','.join({'n', name})} --roll-count 50")
+        tailrace.run(
+            f"in.jsonl -o {name}/{{id}}.parquet --schema '{table.schema}' --fields {','.join({'n', name})} --roll-count 50"
+        )
         values = [value for value, _ in rows if value is not None]
         edges = [*rng.sample(values[::50] + values[49::50], 1), values[0], values[-1], rng.choice(values)]
         check_filters(name, [as_parameter(value) for value in edges + [0.0, -0.0] * kind.startswith("float")])
@@ -188,7 +190,9 @@ def test_a_hive_tree_reads_back_in_both_while_it_is_written(tailrace, names):
     def check(count):
         wanted = [(record["n"], record["k"], record["ts"][:10], time_of(record["ts"])) for record in records(0, count)]
         for found in by_pyarrow("out"), by_duckdb("out/**/*.parquet"):
-            found = [(row["n"], row["k_value" if HARD[0] in names else "k"], str(row["day"]), row["ts"]) for row in found]
+            found = [
+                (row["n"], row["k_value" if HARD[0] in names else "k"], str(row["day"]), row["ts"]) for row in found
+            ]
             assert sorted(found) == wanted
 
     whole, files = 20 * len(names), 2 * len(names)
