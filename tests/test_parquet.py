@@ -7,7 +7,6 @@ import random
 from pathlib import Path
 
 import pytest
-
 from support.files import published, rejects, write
 from support.kills import kill, trickle_with_kills
 from support.parquet_file import Parquet, time_of

@@ -4,7 +4,6 @@ import random
 from decimal import Decimal
 
 import pytest
-
 from support.files import published, rejects, write
 from support.parquet_file import Parquet, time_of
 from support.records import awkward_value, jsonl

@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-
 from support.files import append, published, write
 from support.kills import trickle_with_kills
 from support.parquet_file import Time, time_of
@@ -137,9 +136,8 @@ def test_filters_give_the_rows_of_a_full_scan(tailrace, seed):
         if "<" in kind or rows[0][0] is None:
             continue
         write("in.jsonl", jsonl(spelled for _, spelled in rows))
-        tailrace.run(
-            f"in.jsonl -o {name}/{{id}}.parquet --schema '{table.schema}' --fields {','.join({'n', name})} --roll-count 50"
-        )
+        fields = ",".join({"n", name})
+        tailrace.run(f"in.jsonl -o {name}/{{id}}.parquet --schema '{table.schema}' --fields {fields} --roll-count 50")
         values = [value for value, _ in rows if value is not None]
         edges = [*rng.sample(values[::50] + values[49::50], 1), values[0], values[-1], rng.choice(values)]
         check_filters(name, [as_parameter(value) for value in edges + [0.0, -0.0] * kind.startswith("float")])

@@ -156,7 +156,8 @@ class Table:
         kinds |= {f"c{i}": any_kind(rng, time_digits) for i in range(columns)}
         self.types = {name: kind.name for name, kind in kinds.items()}
         self.schema = ",".join(f"{name}:{kind}" for name, kind in self.types.items())
-        self.spelled, self.meant = zip(*(structs(kinds).make() for _ in range(count)), strict=True)
+        record = structs(kinds)
+        self.spelled, self.meant = zip(*(record.make() for _ in range(count)), strict=True)
 
 
 def exactly(value):
