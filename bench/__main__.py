@@ -10,6 +10,7 @@ from bench.flat import FLAT
 from bench.formats import CODECS, FORMATS
 from bench.many_files import MANY_FILES
 from bench.measure import measure
+from bench.parquet import P6, PARQUET
 from bench.python import PYTHON
 from bench.report import report
 from bench.shapes import SHAPES
@@ -17,10 +18,11 @@ from bench.sink import SINK
 from bench.tools import ROOT, TAILRACE
 from bench.verdict import faults
 
-DEFAULT = CASES + FORMATS  # The codecs take minutes by themselves.
+DEFAULT = CASES + P6 + FORMATS  # The codecs take minutes by themselves.
 GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
 GROUPS["python"] = PYTHON
 GROUPS["files"] = MANY_FILES
+GROUPS["parquet"] = PARQUET
 GROUPS["sink"] = SINK
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
 
@@ -43,7 +45,7 @@ def main() -> int:
         epilog="The environment variable TAILRACE names a binary other than build/tailrace.",
     )
     groups = (f"`{group}` for all of: {listed(cases)}" for group, cases in GROUPS.items())
-    names = "; ".join([listed(CASES), *groups])
+    names = "; ".join([listed(CASES + P6), *groups])
     parser.add_argument(
         "cases",
         nargs="*",

@@ -136,7 +136,8 @@ static int next_unpaced(struct feed *feed, size_t block_size, struct load *load,
         feed->sampling = feed->incoming.shape;
         feed->sample = (struct sample){SAMPLE_RECORDS, SAMPLE_BYTES, true};
         feed->held_bytes = 0;
-        feed->sample_until = steady_ms() + SAMPLE_WAIT_MS;
+        /* Columns that an earlier process learnt are enough to go on with. */
+        feed->sample_until = steady_ms() + (shape_width(feed->shapes, feed->sampling) == 0 ? SAMPLE_WAIT_MS : 0);
     }
 }
 

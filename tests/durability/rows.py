@@ -7,13 +7,13 @@ import os
 
 import pytest
 
-from . import bundles, drop_folder, following, formats, grouping, growing, publishing, scenarios
+from . import bundles, drop_folder, following, formats, grouping, growing, parquet, publishing, scenarios
 
 FULL = os.environ.get("TAILRACE_SWEEP") == "full"
 ROWS = scenarios.SCENARIOS | growing.SCENARIOS | following.SCENARIOS | drop_folder.SCENARIOS | formats.SCENARIOS
 ROWS |= grouping.SCENARIOS | publishing.SCENARIOS
-ROWS |= bundles.SCENARIOS
-UNDER_SANITIZERS = ("main", "sink", "in-place", "follow-copytruncate", "move-far", "after-move")
+ROWS |= bundles.SCENARIOS | parquet.SCENARIOS
+UNDER_SANITIZERS = ("main", "sink", "in-place", "follow-copytruncate", "move-far", "after-move", "parquet")
 
 
 def for_each(rows):
