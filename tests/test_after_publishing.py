@@ -136,6 +136,15 @@ def test_a_name_that_recurs_goes_on_with_the_numbers_of_the_destination(tailrace
     assert sorted(os.listdir("done")) == ["a.1.jsonl", "a.2.jsonl", "a.jsonl"]
 
 
+@pytest.mark.parametrize("folder", ["out", "done"])
+def test_a_name_is_not_used_again_while_its_checksum_file_is_there(tailrace, folder):
+    arguments = "--input-format jsonl -o out/{.k}.jsonl --checksum-file" + " --move-to done" * (folder == "done")
+    tailrace.run(arguments, pipe='{"k":"a"}\n')
+    os.remove(f"{folder}/a.jsonl")
+    tailrace.run(arguments, pipe='{"k":"a"}\n')
+    assert sorted(published(folder)) == ["a.1.jsonl", "a.1.jsonl.sha256", "a.jsonl.sha256"]
+
+
 def test_a_move_that_fails_is_owed_to_the_next_run(tailrace):
     write("in.jsonl", '{"k":"a"}\n')
     write("done/a", "in the way")

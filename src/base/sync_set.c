@@ -62,6 +62,17 @@ int sync_set_add(struct sync_set *set, int fd, struct error *err)
     return 0;
 }
 
+int sync_set_add_near(struct sync_set *set, int fd, struct error *err)
+{
+    const struct sync_entry *entries = BUF_ITEMS(&set->entries, struct sync_entry);
+
+    for (size_t i = 0; set->anchor_fd >= 0 && i < BUF_COUNT(&set->entries, struct sync_entry); i++) {
+        if (entries[i].whole_file_system && entries[i].device == set->anchor_device)
+            return 0;
+    }
+    return sync_set_add(set, fd, err);
+}
+
 void sync_set_take(struct sync_set *set, struct sync_set *from)
 {
     struct sync_entry *entries = BUF_ITEMS(&from->entries, struct sync_entry);

@@ -28,6 +28,8 @@ struct sync_set {
 void sync_set_init(struct sync_set *set, int anchor_fd);
 /* Keeps its own descriptor. Add a file after writing to it or reading from it. */
 int sync_set_add(struct sync_set *set, int fd, struct error *err);
+/* The same for a file on the anchor's file system. Once the set covers all of that, it costs nothing. */
+int sync_set_add_near(struct sync_set *set, int fd, struct error *err);
 /* Moves all of `from` into `set`. */
 void sync_set_take(struct sync_set *set, struct sync_set *from);
 int sync_set_flush(struct sync_set *set, struct error *err);

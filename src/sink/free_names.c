@@ -18,14 +18,25 @@ static const char *numbered(const char *wanted, uint64_t number, struct buf *out
     return buf_text(out);
 }
 
-static struct name_count *hint_for(struct free_names *n, const char *name)
+static struct name_count *hint_at(struct free_names *n, uint64_t hash)
 {
-    const uint64_t hash = hash_bytes(slice_of(name));
     struct name_count *hint = &n->hints[hash % NAME_HINTS];
 
     if (hint->hash != hash)
         *hint = (struct name_count){.hash = hash};
     return hint;
+}
+
+struct name_count free_names_progress(struct free_names *n, const char *wanted)
+{
+    return *hint_at(n, hash_bytes(slice_of(wanted)));
+}
+
+void free_names_resume(struct free_names *n, struct name_count progress)
+{
+    struct name_count *hint = hint_at(n, progress.hash);
+
+    hint->count = MAX(hint->count, progress.count);
 }
 
 int free_names_hold(struct free_names *n, const char *name, struct error *err)
@@ -45,7 +56,7 @@ int free_names_find(struct free_names *n, const char *wanted, enum numbering num
                     void *context, struct buf *out, struct error *err)
 {
     const bool may_number = numbering != NUMBER_IF_HELD || map_get(&n->held, slice_of(wanted));
-    struct name_count *hint = hint_for(n, wanted);
+    struct name_count *hint = hint_at(n, hash_bytes(slice_of(wanted)));
 
     for (uint64_t number = numbering == NUMBER_IF_USED ? hint->count : 0;; number = MAX(number + 1, hint->count)) {
         if (!*numbered(wanted, number, out))

@@ -36,6 +36,9 @@ void free_names_done(struct free_names *n);
 /* Finds a name that is neither held nor taken, and holds it. */
 int free_names_find(struct free_names *n, const char *wanted, enum numbering numbering, name_probe *probe,
                     void *context, struct buf *out, struct error *err);
+/* How far the name has been numbered. Another process can go on from there. */
+struct name_count free_names_progress(struct free_names *n, const char *wanted);
+void free_names_resume(struct free_names *n, struct name_count progress);
 int free_names_hold(struct free_names *n, const char *name, struct error *err);
 /* Call once every held name is a file's, or will not be. */
 void free_names_release(struct free_names *n);

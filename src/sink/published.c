@@ -56,6 +56,8 @@ void published_pack(const struct published_file *file, struct buf *out)
     pack_number(out, file->at.staged);
     pack_number(out, file->at.size);
     pack_number(out, file->at.stamp);
+    pack_number(out, file->numbering.hash);
+    pack_number(out, file->numbering.count);
     pack_number(out, file->records);
     pack_number(out, file->checksum);
     pack_number(out, (uint64_t)file->time_ms);
@@ -78,6 +80,8 @@ struct published_file published_unpack(struct unpacker *u, struct arena *texts)
     file.at.staged = unpack_number(u);
     file.at.size = unpack_number(u);
     file.at.stamp = unpack_number(u);
+    file.numbering.hash = unpack_number(u);
+    file.numbering.count = unpack_number(u);
     file.records = unpack_number(u);
     file.checksum = (uint32_t)unpack_number(u);
     file.time_ms = (int64_t)unpack_number(u);

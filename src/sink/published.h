@@ -10,6 +10,7 @@
 #include "base/checksum.h"
 #include "base/sha256.h"
 #include "ledger/ledger.h"
+#include "sink/free_names.h"
 #include "sink/part.h"
 
 #define FILE_ID_TEXT_MAX 17
@@ -18,6 +19,7 @@ struct published_file {
     uint64_t sequence; /* Rises in the order of publishing, with gaps. */
     uint64_t id;       /* The same after every restart and move, and no other file's. */
     struct placed_file at;
+    struct name_count numbering; /* How far its name had been numbered, or zeros. */
     uint64_t records;
     uint32_t checksum; /* See base/checksum.h. */
     int64_t time_ms;   /* When it was sealed. In place, when it was last written. */

@@ -20,10 +20,11 @@ int publisher_check_name(const struct publisher *p, const char *name, struct err
 static int is_taken(void *context, const char *name, struct error *err)
 {
     const struct publisher *p = context;
-    const int taken = p->store->ops->exists(p->store, name, err);
 
     /* So that a file keeps its number when it is moved or compressed. */
-    return taken == 0 && p->config.if_exists == IF_EXISTS_NUMBER ? after_is_taken(p->plan, name) : taken;
+    if (p->config.if_exists == IF_EXISTS_NUMBER)
+        return after_is_taken(p->after, name, err);
+    return p->store->ops->exists(p->store, name, err);
 }
 
 static int take_name(struct publisher *p, struct sealed_part *part, const struct buf *name, struct error *err)
@@ -41,6 +42,7 @@ static int find_name(struct publisher *p, struct sealed_part *part, enum numberi
     if (r == -EEXIST)
         return p->config.if_exists == IF_EXISTS_APPEND ? error_set(err, -EAGAIN, "%s has appeared", part->wanted)
                                                        : name_taken(p->root, part->wanted, err);
+    part->file.numbering = free_names_progress(&p->names, part->wanted);
     return r < 0 ? r : take_name(p, part, &name, err);
 }
 
@@ -175,10 +177,22 @@ static int load_part(void *context, uint64_t number, struct unpacker *value, str
 
     if (there < 0 || (there && !part.needs_name && free_names_hold(&p->names, at->name, err) < 0))
         return error_code(err);
+    free_names_resume(&p->names, part.file.numbering);
     part.is_inherited = true;
     part.is_shown = !there;
     BUF_PUSH(&p->listed, part);
     return p->listed.failed || p->texts.failed ? error_memory(err) : 0;
+}
+
+/* A new file must not get a lower number than one that has yet to show. */
+static int load_numbering(void *context, uint64_t sequence, struct unpacker *value, struct error *err)
+{
+    struct publisher *p = context;
+    CLEANUP(arena_done) struct arena texts = {0};
+
+    (void)sequence, (void)err;
+    free_names_resume(&p->names, published_unpack(value, &texts).numbering);
+    return 0;
 }
 
 int publisher_open(const struct publisher_config *config, struct publisher **ret, struct error *err)
@@ -195,6 +209,7 @@ int publisher_open(const struct publisher_config *config, struct publisher **ret
     p->root = config->after.location->root;
     p->after = after_new(&config->after);
     if ((!p->after && error_memory(err) < 0) || ledger_load(ledger, ENTRY_SEALED_PART, load_part, p, err) < 0 ||
+        ledger_load(ledger, ENTRY_OWED_DELIVERY, load_numbering, p, err) < 0 ||
         free_names_load_claims(&p->names, ledger, err) < 0 || history_load(&p->history, ledger, err) < 0) {
         publisher_free(p);
         return error_code(err);

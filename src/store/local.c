@@ -93,20 +93,35 @@ static int remove_file(struct store *store, const struct placed_file *file, stru
     return 0;
 }
 
+/* Most files go where the one before went. */
+static int enter_folder(struct local_store *s, const char *name, struct error *err)
+{
+    const struct slice folder = slice_between(name, last_component(name));
+
+    if (s->last_folder_fd >= 0 && !s->last_folder.failed && slice_equal(folder, buf_slice(&s->last_folder)))
+        return s->last_folder_fd;
+    fs_close(&s->last_folder_fd);
+    s->last_folder.len = 0;
+    buf_add(&s->last_folder, folder);
+    return s->last_folder_fd = local_open_folder(s, name, WALK_MAKING, &s->unsynced, err);
+}
+
 static int rename_in(struct local_store *s, int from_folder, const char *from, const char *name, bool replace,
                      struct error *err)
 {
     int r = -ENOENT;
 
     for (int attempt = 0; r == -ENOENT && attempt < ATTEMPTS; attempt++) {
-        AUTO_CLOSE int folder = local_open_folder(s, name, WALK_MAKING, &s->unsynced, err);
+        const int folder = enter_folder(s, name, err);
 
         r = folder < 0 ? folder
                        : (replace ? fs_rename : fs_rename_new)(from_folder, from, folder, last_component(name));
         if (r < 0 && folder >= 0)
             r = local_fail(s, r, name, err);
+        if (r < 0)
+            fs_close(&s->last_folder_fd);
     }
-    return r < 0 ? r : sync_set_add(&s->unsynced, from_folder, err);
+    return r;
 }
 
 static int publish(struct store *store, uint64_t staged, const char *name, bool replace, struct error *err)
@@ -118,16 +133,18 @@ static int publish(struct store *store, uint64_t staged, const char *name, bool 
 
     /* It may have been staged writable, or by a run with other settings. */
     const int r = store->modes.file ? fs_ensure_mode(s->stage_fd, from, store->modes.file) : 0;
+    s->has_unsynced_stage = true;
     return r < 0 ? local_fail(s, r, name, err) : rename_in(s, s->stage_fd, from, name, replace, err);
 }
 
 int local_store_take(struct store *store, const struct store *from, const char *from_name, const char *name,
                      bool replace, struct error *err)
 {
+    struct local_store *s = (struct local_store *)store;
     AUTO_CLOSE int folder = local_open_folder((const struct local_store *)from, from_name, WALK_ONLY, NULL, err);
+    const int r = folder < 0 ? folder : rename_in(s, folder, last_component(from_name), name, replace, err);
 
-    return folder < 0 ? folder
-                      : rename_in((struct local_store *)store, folder, last_component(from_name), name, replace, err);
+    return r < 0 ? r : sync_set_add(&s->unsynced, folder, err);
 }
 
 static int adopt(struct store *store, const char *name, struct error *err)
@@ -137,15 +154,20 @@ static int adopt(struct store *store, const char *name, struct error *err)
 
     if (folder < 0 && folder != -ENOENT && folder != -ENOTDIR)
         return folder;
-    return sync_set_add(&s->unsynced, s->stage_fd, err);
+    s->has_unsynced_stage = true;
+    return 0;
 }
 
 static int settle(struct store *store, struct error *err)
 {
     struct local_store *s = (struct local_store *)store;
     const char *root = *s->root_path ? s->root_path : ".";
+    const bool has_unsynced_stage = s->has_unsynced_stage;
 
-    if (sync_set_flush(&s->unsynced, err) < 0)
+    fs_close(&s->last_folder_fd);
+    s->has_unsynced_stage = false;
+    if ((has_unsynced_stage && sync_set_add(&s->unsynced, s->stage_fd, err) < 0) ||
+        sync_set_flush(&s->unsynced, err) < 0)
         return error_prefix(err, "%s", root);
     FOR_EACH_NAME (name, &s->appended) {
         const int r = fs_remove(s->stage_fd, name);
@@ -162,6 +184,8 @@ static void close_store(struct store *store)
     struct local_store *s = (struct local_store *)store;
 
     sync_set_done(&s->unsynced);
+    fs_close(&s->last_folder_fd);
+    buf_done(&s->last_folder);
     buf_done(&s->appended);
     free(s);
 }
@@ -183,7 +207,8 @@ int local_store_open(int root_fd, const char *root_path, int stage_fd, struct st
 
     if (!s)
         return error_memory(err);
-    *s = (struct local_store){.base.ops = &ops, .root_fd = root_fd, .root_path = root_path, .stage_fd = stage_fd};
+    *s = (struct local_store){
+        .base.ops = &ops, .root_fd = root_fd, .root_path = root_path, .stage_fd = stage_fd, .last_folder_fd = -1};
     sync_set_init(&s->unsynced, stage_fd);
     *ret = &s->base;
     return 0;

@@ -10,6 +10,9 @@ struct local_store {
     const char *root_path;
     int stage_fd;
     struct sync_set unsynced;
+    int last_folder_fd; /* The folder that was last published to, which `unsynced` holds, or -1. */
+    struct buf last_folder;
+    bool has_unsynced_stage;
     struct buf appended; /* Terminated names in the stage. */
 };
 

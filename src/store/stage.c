@@ -254,7 +254,7 @@ int stage_write(struct stage *stage, uint64_t number, uint64_t offset, struct sl
     if (file->in_sync_set)
         return 0;
     file->in_sync_set = true;
-    return sync_set_add(&stage->unsynced, file->fd, err);
+    return sync_set_add_near(&stage->unsynced, file->fd, err);
 }
 
 int stage_read(struct stage *stage, uint64_t number, uint64_t offset, char *to, size_t len, struct error *err)

@@ -96,7 +96,7 @@ class DeliveredTrial(Trial):
             (name + SUM, f"{hashlib.sha256(content).hexdigest()}  {os.path.basename(name)}\n".encode())
             for name, content in files
         ]
-        assert sorted(sums) == sorted(wanted)
+        assert sorted(sums) == sorted(wanted), "the checksum files are not one for each file"
 
     def check_announced(self, files):
         lines = [json.loads(line) for line in (self.folder / "announced").read_text().splitlines()]

@@ -83,16 +83,20 @@ void after_wake(struct after *a)
         chore_wake(a->first);
 }
 
-int after_is_taken(const struct after_plan *plan, const char *name)
+/* A destination that is in trouble must not fail the run, so what cannot be seen there counts as free. */
+int after_is_taken(const struct after *a, const char *name, struct error *err)
 {
-    struct file_facts facts;
+    const struct after_plan *plan = a->config.plan;
+    struct store *store = a->config.store;
     AUTO_BUF path = {0};
 
     if (!after_relocates(plan))
-        return 0;
-    buf_printf(&path, "%s%s%s%s", plan->destination ? plan->destination : plan->root, name, plan->codec ? "." : "",
+        return shipment_name_is_taken(plan, store, name, err);
+    buf_printf(&path, "%s%s%s%s", plan->destination ? plan->destination : "", name, plan->codec ? "." : "",
                plan->codec ? plan->codec->extension : "");
-    return fs_stat(AT_FDCWD, buf_text(&path), AT_SYMLINK_NOFOLLOW, &facts) == 0;
+
+    const int taken = store->ops->exists(store, name, err);
+    return taken != 0 ? taken : shipment_name_is_taken(plan, store, buf_text(&path), err) > 0;
 }
 
 static struct placed_file marker_of(const struct after_plan *plan)

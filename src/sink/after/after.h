@@ -41,8 +41,8 @@ void after_wake(struct after *a);
 
 /* Call before showing records. Takes away the marker of an earlier run. */
 int after_note_news(struct after *a, struct error *err);
-/* Returns 1 if a file of this name would find its next name taken, and otherwise 0. */
-int after_is_taken(const struct after_plan *plan, const char *name);
+/* Returns 1 if the name is taken, or one that a file would get from it, and otherwise 0. */
+int after_is_taken(const struct after *a, const char *name, struct error *err);
 
 /* Waits for all that is owed, and then writes the marker if the run `is_complete`. After a stop it waits only a little,
  * and returns -ECANCELED if that was not enough. */

@@ -63,11 +63,22 @@ static bool has_room_for(const struct shipping *by, const char *name, size_t mor
     return false;
 }
 
+int shipment_name_is_taken(const struct after_plan *plan, struct store *store, const char *name, struct error *err)
+{
+    const int taken = store->ops->exists(store, name, err);
+    AUTO_BUF beside = {0};
+
+    if (taken != 0 || !plan->checksum_file || strlen(basename(name)) + strlen(CHECKSUM_FILE_SUFFIX) > NAME_MAX)
+        return taken;
+    buf_printf(&beside, "%s" CHECKSUM_FILE_SUFFIX, name);
+    return *buf_text(&beside) ? store->ops->exists(store, beside.ptr, err) : error_memory(err);
+}
+
 static int is_taken(void *context, const char *name, struct error *err)
 {
-    struct store *store = context;
+    const struct shipping *by = context;
 
-    return store->ops->exists(store, name, err);
+    return shipment_name_is_taken(by->config->plan, by->outlet.store, name, err);
 }
 
 static int choose_name(struct shipment *s, struct shipping *by, const struct codec *codec, struct error *err)
@@ -80,7 +91,7 @@ static int choose_name(struct shipment *s, struct shipping *by, const struct cod
         return error_memory(err);
     if (by->config->plan->replaces)
         buf_swap(&wanted, &name);
-    else if (free_names_find(&by->names, wanted.ptr, NUMBER_IF_TAKEN, is_taken, by->outlet.store, &name, err) < 0)
+    else if (free_names_find(&by->names, wanted.ptr, NUMBER_IF_TAKEN, is_taken, by, &name, err) < 0)
         return error_code(err);
     s->result.at.folder = s->folder;
     s->result.at.name = arena_copy(&by->texts, buf_slice(&name)).ptr;

@@ -38,6 +38,9 @@ struct shipping {
     bool is_far;          /* The destination is on another file system. */
 };
 
+/* Returns 1 if a file has the name, or has been taken before its checksum file, and otherwise 0. */
+int shipment_name_is_taken(const struct after_plan *plan, struct store *store, const char *name, struct error *err);
+
 int shipment_load(struct shipment *s, struct published_file *file, struct shipping *by, struct error *err);
 int shipment_prepare(struct shipment *s, struct shipping *by, struct error *err);
 void shipment_put(const struct shipment *s, struct transaction *t);
