@@ -57,8 +57,23 @@ TAILRACE_API tailrace_config *tailrace_config_new(void);
 TAILRACE_API void tailrace_config_free(tailrace_config *config);
 /* Copies the value. Setting a list again adds to it. */
 TAILRACE_API tailrace_status tailrace_config_set(tailrace_config *config, const char *name, const char *value);
+/* The value that is given or preset, or the first of a list, or NULL. It lasts until the next call. */
+TAILRACE_API const char *tailrace_config_get(tailrace_config *config, const char *name);
 /* Reads a YAML pipeline file. Options that are already set keep their values. */
 TAILRACE_API tailrace_status tailrace_config_load(tailrace_config *config, const char *path);
+
+/* The commands of these names. For all but the first, "output" is the output's folder and each "input" is a path to
+ * ask about. The answer is for free(). After a failure it is NULL, or shows what is wrong. */
+typedef enum {
+    TAILRACE_CHECK,
+    TAILRACE_STATUS,
+    TAILRACE_VERIFY,
+    TAILRACE_FORGET
+} tailrace_question;
+
+TAILRACE_API tailrace_status tailrace_ask(tailrace_config *config, tailrace_question question, int as_json,
+                                          char **ret_answer);
+
 /* Why the last call failed. */
 TAILRACE_API const char *tailrace_config_error(const tailrace_config *config);
 
@@ -106,7 +121,10 @@ typedef enum {
     TAILRACE_FILES_PUBLISHED,
     TAILRACE_FILES_OPENED,
     TAILRACE_WRITE_ERRORS,
-    TAILRACE_RECORDS_DROPPED
+    TAILRACE_RECORDS_DROPPED,
+    TAILRACE_RECORDS_READ, /* These three are for progress, and run ahead of the commits. */
+    TAILRACE_BYTES_READ,
+    TAILRACE_BYTES_UNREAD /* It takes a lock, so it is not for a signal handler. */
 } tailrace_counter;
 
 /* Counts what this run has committed. */
@@ -180,6 +198,44 @@ typedef enum {
 } tailrace_step;
 
 TAILRACE_API tailrace_status tailrace_sink_step(tailrace_sink *sink, tailrace_step step, uint64_t id);
+
+/* A format of the caller's, for any output. Each function works as snprintf does: it returns the length of its bytes,
+ * and is called again with more room unless that is below `room`. They are called from any thread, perhaps many
+ * times for the same bytes. Only `record` is needed. */
+#define TAILRACE_REJECT ((size_t)-1)
+
+typedef struct {
+    size_t (*header)(void *context, char *to, size_t room);
+    /* May return TAILRACE_REJECT. */
+    size_t (*record)(void *context, const tailrace_field *fields, size_t count, char *to, size_t room);
+    size_t (*footer)(void *context, uint64_t records, char *to, size_t room);
+    void *context;
+    const char *mime_type; /* For S3. NULL is text/plain. */
+} tailrace_format;
+
+TAILRACE_API tailrace_status tailrace_config_set_format(tailrace_config *config, const tailrace_format *format);
+
+/* Bundles. Any number of threads and processes write one job, each with a pipeline of its own that has the same
+ * options, and nothing shows until the job is finalised. The job's name tells it from others on the same output.
+ *
+ *   validate -> initialise -> (bundle_open -> write to its sink -> close or abandon that)* -> finalise */
+
+typedef struct {
+    char text[33];
+} tailrace_receipt;
+
+/* Checks the options, and writes nothing. */
+TAILRACE_API tailrace_status tailrace_job_validate(tailrace_pipeline *pipeline, const char *job);
+/* Checks that the output is free and can be written. If an earlier run had begun to finalise the job, this completes
+ * that instead, and sets `ret_finalised`. */
+TAILRACE_API tailrace_status tailrace_job_initialise(tailrace_pipeline *pipeline, const char *job, int *ret_finalised);
+/* The receipt is good once tailrace_sink_close() has succeeded. */
+TAILRACE_API tailrace_status tailrace_bundle_open(tailrace_pipeline *pipeline, const char *job,
+                                                  tailrace_receipt *ret_receipt, tailrace_sink **ret);
+/* Publishes these bundles as shards, in this order, tells the file handler, and removes the job's temporary files
+ * unless they are to be kept. It is safe to repeat, also after a crash. */
+TAILRACE_API tailrace_status tailrace_job_finalise(tailrace_pipeline *pipeline, const char *job,
+                                                   const tailrace_receipt *receipts, size_t count, int keep_temporary);
 
 /* Importing */
 

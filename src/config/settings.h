@@ -182,6 +182,12 @@ struct settings {
     const char *input_delay;
     uint64_t punctuation;
     uint64_t input_punctuation;
+    uint64_t quiet;
+    uint64_t verbose;
+    uint64_t log_format;
+    const char *metrics;
+
+    const struct format *own_format; /* Of the program that calls the library. */
 
     bool given[OPTIONS_MAX];
     struct arena texts;
@@ -218,6 +224,7 @@ struct option_row {
     uint64_t max; /* 0 for none. */
     enum option_type type;
     char letter;
+    bool may_be_secret; /* Its value is never shown or stored. */
     bool shapes_output; /* A change would give an open file other bytes than it began with. */
 };
 

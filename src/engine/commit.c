@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "sink/lanes.h"
+#include "sink/outlook.h"
 
 void commit_init(struct commit *c, struct attempt *attempt)
 {
@@ -20,11 +21,16 @@ static int await(struct commit *c, struct error *err)
     return c->result;
 }
 
-void commit_done(struct commit *c)
+void commit_settle(struct commit *c)
 {
     struct error unused;
 
     (void)await(c, &unused);
+}
+
+void commit_done(struct commit *c)
+{
+    commit_settle(c);
     transaction_done(&c->transaction);
     sync_set_done(&c->unsynced);
     buf_done(&c->retired);
@@ -55,6 +61,7 @@ static int gather(struct commit *c, unsigned thread, struct error *err)
     sync_set_init(&c->unsynced, a->run->state.stage.fd);
     c->began_ms = steady_ms();
     c->paced_records = a->paced_records;
+    c->dropped = a->dropped;
     if ((a->publisher && publisher_save(a->publisher, t, err) < 0) || sink_save(a->sink, t, thread, err) < 0)
         return error_code(err);
 
@@ -63,11 +70,13 @@ static int gather(struct commit *c, unsigned thread, struct error *err)
     if (a->source->ops->save(a->source, &for_source, err) < 0)
         return error_code(err);
     shapes_save(&a->shapes, t);
+    description_save(&a->description, a->progress.commit > 0 && !a->job->is_conversion, t);
     if (a->stage && stage_hand_over(a->stage, &c->unsynced, &c->retired, err) < 0)
         return error_code(err);
     if (c->retired.failed)
         return error_memory(err);
     note_counts(c);
+    meter_note_gathered(&a->control->meter, sink_oldest_hidden(a->sink));
     if (t->changes.len == 0 && !t->changes.failed && c->saved_phase == a->progress.phase && a->ledger)
         return 0;
     terms_save(&a->terms, t);
@@ -115,14 +124,18 @@ static int carry_out(struct commit *c, struct error *err)
     buf_recycle(&c->transaction.changes, MIB);
 
     const bool went_on = a->control->written != c->written || a->control->rejected != c->rejected;
+    a->control->dropped += c->dropped - c->dropped_before;
+    c->dropped_before = c->dropped;
     a->control->written = c->written;
     a->control->rejected = c->rejected;
     if (a->run->paused && went_on) {
-        a->run->paused = false;
+        a->run->paused = a->control->meter.is_paused = false;
         report(&a->control->reporter, "there is room again, so the run goes on");
     }
     const int r = a->ledger ? act(c, err) : 0;
     pace_note_commit(&a->pace, c->paced_records, steady_ms() - c->began_ms);
+    if (r == 0)
+        meter_note_committed(&a->control->meter, steady_ms() - c->began_ms, a->backlog.is_behind);
     return r;
 }
 
@@ -148,6 +161,7 @@ static int start(struct commit *c, unsigned thread, bool may_overlap, bool may_l
     if (r <= 0)
         return r;
     c->finished = false;
+    c->attempt->control->meter.committing_since = c->began_ms;
     c->in_background = may_overlap && thread_start(&c->thread, carry_out_in_background, c);
     return c->in_background ? 0 : carry_out(c, err);
 }
