@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -10,7 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from support.files import append, contents, landed, parse_jsonl, published, write
+from support.command import REPOSITORY
+from support.files import append, contents, landed, parse_jsonl, published, read, write
 
 LINES = "".join(f"line {number}\n" for number in range(5))
 IN_TWOS = "in.log -o out/{id}.log --roll-count 2"
@@ -231,3 +233,17 @@ def test_what_cannot_work_is_refused_before_anything_is_written(tailrace, argume
     write("in.log", LINES)
     assert tailrace.run(f"in.log {arguments}", status=2).says(words)
     assert os.listdir() == ["in.log"]
+
+
+def test_the_commands_of_the_manual_run(tailrace):
+    page = (REPOSITORY / "docs/publishing.md").read_text().replace("\\\n", "")
+    hand_over, rotate = re.findall(r"^tailrace run (.*)", page, re.MULTILINE)
+    write("orders/a.csv", "id\n007\n")
+    os.mkdir("partner")
+    tailrace.run(hand_over)
+    assert contents("partner") == {"orders-00000.csv": "id\n007\n"}
+    assert published("outbox") == ["orders-00000.csv", "orders-00000.csv.sha256"]
+    assert announced("sent.jsonl")[0].keys() == json.loads(re.search(r"```json\n(.*)", page)[1]).keys()
+    tailrace.run(rotate, pipe="one\n")
+    assert Path("logs/current").is_symlink()
+    assert [read(path) for path in Path("logs").glob("*.log*")] == [b"one\n"]

@@ -93,3 +93,18 @@ def test_a_file_that_was_taken_while_it_grew_is_not_announced(tailrace):
     write("out/0.log", "not ours\n")
     assert run.finish().stdout == b""
     assert contents() == {"0.log": "not ours\n"}
+
+
+@pytest.mark.parametrize("name", ["f.log", "f.log.gz", "{id}.log", "{id}.log.zst"])
+def test_an_empty_file_is_made_in_place_if_asked(tailrace, name):
+    tailrace.run(f"-o out/{name} --in-place --write-empty", pipe="")
+    assert list(contents().values()) == [""]
+    tailrace.run(f"-o out/{name} --in-place --write-empty", pipe="one\n")
+    assert landed() == "one\n"
+
+
+@pytest.mark.parametrize("fields", ["", "--fields a"])
+def test_an_empty_table_in_place_gets_its_header_once(tailrace, fields):
+    for records in ("", '{"a":1}\n'):
+        tailrace.run(f"--input-format jsonl -o out/f.csv --in-place --write-empty {fields}", pipe=records)
+    assert contents() == {"f.csv": "a\n1\n"}

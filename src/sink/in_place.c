@@ -136,6 +136,12 @@ int sink_find_target(struct sink *sink, struct part *part, struct slice header, 
     return check_foreign(sink, part, header, err);
 }
 
+int sink_shape_blank(struct sink *sink, struct part *part, const struct parcel *parcel, struct error *err)
+{
+    part->layout = parcel->layout;
+    return tail_append(&sink->tails, &part->tail, parcel->header) ? 0 : error_memory(err);
+}
+
 /* Returns 1 if the target is as we left it, or only longer, and then takes on its length. */
 static int look_at_target(struct sink *sink, struct part *part, struct error *err)
 {

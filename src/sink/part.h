@@ -87,6 +87,12 @@ static inline uint64_t part_size(const struct part *part)
     return part->target.size + part->stored + part->draft.expected + tail_length(&part->draft.footer);
 }
 
+/* It grows in place, and has not even a header. */
+static inline bool part_is_blank(const struct part *part)
+{
+    return part->grows && part->records == 0 && part->target.size + part->stored + tail_length(&part->tail) == 0;
+}
+
 static inline struct slice part_key(const struct part *part)
 {
     return (struct slice){part->key, part->key_len};

@@ -34,9 +34,21 @@ def records_only(files):
     return [file for file in files if not file[0].endswith((SUM, MARKER))]
 
 
-class DeliveredTrial(Trial):
-    makes_the_same_calls = False  # The work has threads of its own.
+class ThreadedTrial(Trial):
+    """The work after publishing has threads of its own."""
 
+    makes_the_same_calls = False
+
+    def calls(self, **faults):
+        """One thread's after another's, since each syncs for its own commits."""
+        threads = {}
+        for line in super().calls(log_threads=1, **faults):
+            thread, call = line.split(" ", 1)
+            threads.setdefault(thread, []).append(call)
+        return [call for calls in threads.values() for call in calls]
+
+
+class DeliveredTrial(ThreadedTrial):
     def __init__(self, scenario, folder, takes=False, feed=True):
         super().__init__(scenario, folder, feed=feed)
         self.last_folder = folder / ("done" if "--move-to" in scenario.options else "out")
@@ -111,10 +123,8 @@ class DeliveredTrial(Trial):
         return lines
 
 
-class KeptTrial(Trial):
+class KeptTrial(ThreadedTrial):
     """All files are the same size, and the limit is two of them."""
-
-    makes_the_same_calls = False
 
     def __init__(self, scenario, folder, takes=False, feed=True):
         super().__init__(scenario, folder, feed=feed)

@@ -84,19 +84,19 @@ static bool append_place(char description[DESCRIPTION_MAX], struct place place)
 }
 
 /* By raw system calls, which pass the hooks by. */
-static void log_call(char description[DESCRIPTION_MAX])
+static void log_call(const char *description)
 {
     const char *path = getenv("FAULTS_LOG");
-    const size_t len = strlen(description);
+    char line[DESCRIPTION_MAX + 16];
 
     if (!path)
         return;
 
+    const int len = getenv("FAULTS_LOG_THREADS") ? snprintf(line, sizeof(line), "%d %s\n", gettid(), description)
+                                                 : snprintf(line, sizeof(line), "%s\n", description);
     const long fd = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    description[len] = '\n';
-    if (fd < 0 || syscall(SYS_write, fd, description, len + 1) < 0)
+    if (fd < 0 || syscall(SYS_write, fd, line, (size_t)len) < 0)
         abort();
-    description[len] = '\0';
     (void)syscall(SYS_close, fd);
 }
 

@@ -7,6 +7,7 @@
  *
  *   FAULTS_CALLS=PATTERN       The calls that count. By default all but reads.
  *   FAULTS_LOG=FILE            Appends the description of each.
+ *   FAULTS_LOG_THREADS=1       With its thread's id and a space in front.
  *   FAULTS_AT=N                Picks the Nth, from 1, for FAULTS_ACTION:
  *   FAULTS_ACTION=die            SIGKILL before the call.
  *                 tear           The same, but after half of a write.

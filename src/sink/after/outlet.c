@@ -2,7 +2,7 @@
 
 #include "record/path_text.h"
 
-#define STAGE_PREFIX "moves-"
+#define STAGE_PREFIX "moves_"
 
 static int open_destination(struct outlet *o, const struct after_plan *plan, struct error *err)
 {

@@ -254,7 +254,11 @@ static int show_checksum_file(struct shipment *s, struct shipping *by, struct er
         return error_code(err);
 
     const int is_staged = s->is_resumed ? stage_has(by->outlet.stage, checksum_file_number(s), err) : 1;
-    return is_staged <= 0 ? is_staged : store->ops->publish(store, checksum_file_number(s), name.ptr, true, err);
+    if (is_staged < 0 || (!is_staged && s->stage_identity == by->outlet.stage_identity))
+        return is_staged;
+    if (!is_staged && (stage_checksum_file(s, by, err) < 0 || outlet_sync_stage(&by->outlet, err) < 0))
+        return error_code(err);
+    return store->ops->publish(store, checksum_file_number(s), name.ptr, true, err);
 }
 
 int shipment_follow_up(struct shipment *s, struct shipping *by, struct error *err)
