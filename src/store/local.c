@@ -78,19 +78,29 @@ void local_store_drop_folders(const struct store *store, const char *name)
     }
 }
 
-static int remove_file(struct store *store, const struct placed_file *file, struct error *err)
+static int remove_unsynced(struct store *store, const struct placed_file *file, struct sync_set *unsynced,
+                           struct error *err)
 {
     const struct local_store *s = (struct local_store *)store;
     AUTO_CLOSE int base = fs_open_folder(s->root_fd, *file->folder ? file->folder : ".");
     const struct local_store at = {.root_fd = base, .root_path = *file->folder ? file->folder : s->root_path};
     AUTO_CLOSE int folder = base < 0 ? base : local_open_folder(&at, file->name, WALK_ONLY, NULL, err);
-    int r = folder < 0 ? folder : fs_remove(folder, last_component(file->name));
+    const int r = folder < 0 ? folder : fs_remove(folder, last_component(file->name));
 
-    r = r < 0 ? r : fs_sync(folder);
     if (r < 0 && r != -ENOENT)
         return error_system(err, r, "cannot remove %s%s", at.root_path, file->name);
+    if (r == 0 && sync_set_add(unsynced, folder, err) < 0)
+        return error_code(err);
     local_store_drop_folders(&at.base, file->name);
     return 0;
+}
+
+static int remove_file(struct store *store, const struct placed_file *file, struct error *err)
+{
+    CLEANUP(sync_set_done) struct sync_set unsynced;
+
+    sync_set_init(&unsynced, -1);
+    return remove_unsynced(store, file, &unsynced, err) < 0 ? error_code(err) : sync_set_flush(&unsynced, err);
 }
 
 /* Most files go where the one before went. */
@@ -199,6 +209,7 @@ int local_store_open(int root_fd, const char *root_path, int stage_fd, struct st
                                          .close = close_store,
                                          .recognise = recognise,
                                          .remove = remove_file,
+                                         .remove_unsynced = remove_unsynced,
                                          .examine = local_examine,
                                          .read = local_read,
                                          .rely_on = local_rely_on,

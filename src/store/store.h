@@ -3,7 +3,7 @@
  *   open -> (publish* -> settle)* -> close
  *
  * Names are relative to the root. One thread uses a store at a time, but any may call exists(), recognise(),
- * remove(), examine(), read() and rely_on(). */
+ * store_remove(), examine(), read() and rely_on(). */
 #pragma once
 
 #include "base/error.h"
@@ -89,6 +89,9 @@ struct store_ops {
     /* Removes whatever is at the file's place, and the folders of its name that this leaves empty. Durable when it
      * returns, also if the file was gone already. */
     int (*remove)(struct store *store, const struct placed_file *file, struct error *err);
+    /* May be NULL. The same, but durable only once the set is flushed. */
+    int (*remove_unsynced)(struct store *store, const struct placed_file *file, struct sync_set *unsynced,
+                           struct error *err);
 
     /* The rest are NULL in a store that cannot append. */
 
@@ -103,6 +106,14 @@ struct store_ops {
     int (*append)(struct store *store, uint64_t staged, const char *name, const struct target *target,
                   struct error *err);
 };
+
+/* For removing many files. Flush the set afterwards. */
+static inline int store_remove(struct store *store, const struct placed_file *file, struct sync_set *unsynced,
+                               struct error *err)
+{
+    return store->ops->remove_unsynced ? store->ops->remove_unsynced(store, file, unsynced, err)
+                                       : store->ops->remove(store, file, err);
+}
 
 /* Borrows all three. `root_path` is "" or ends in a slash. */
 int local_store_open(int root_fd, const char *root_path, int stage_fd, struct store **ret, struct error *err);

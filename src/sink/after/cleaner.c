@@ -10,13 +10,16 @@
 
 struct deletion {
     const struct after_config *config;
+    struct sync_set unsynced;
     struct transaction forgotten;
 };
 
 static int forget(struct deletion *d, struct error *err)
 {
-    const int r = d->forgotten.changes.len > 0 ? ledger_commit(d->config->ledger, &d->forgotten, err) : 0;
+    int r = sync_set_flush(&d->unsynced, err);
 
+    if (r == 0 && d->forgotten.changes.len > 0)
+        r = ledger_commit(d->config->ledger, &d->forgotten, err);
     d->forgotten.changes.len = 0;
     return r;
 }
@@ -32,10 +35,10 @@ static int delete_file(void *context, const struct published_file *file, struct 
 
         buf_printf(&name, "%s" CHECKSUM_FILE_SUFFIX, file->at.name);
         beside.name = buf_text(&name);
-        if (name.failed || store->ops->remove(store, &beside, err) < 0)
+        if (name.failed || store_remove(store, &beside, &d->unsynced, err) < 0)
             return name.failed ? error_memory(err) : error_code(err);
     }
-    if (store->ops->remove(store, &file->at, err) < 0)
+    if (store_remove(store, &file->at, &d->unsynced, err) < 0)
         return error_code(err);
     transaction_remove(&d->forgotten, ENTRY_PUBLISHED_FILE, file->sequence);
     return d->forgotten.changes.len < CHANGES_MAX ? 0 : forget(d, err);
@@ -52,8 +55,11 @@ static int clean(struct chore *chore, struct error *err)
         return 0;
     }
 
+    sync_set_init(&d.unsynced, -1);
+
     int r = retention_visit(&c->retention, delete_file, &d, err);
     r = r < 0 ? r : forget(&d, err);
+    sync_set_done(&d.unsynced);
     transaction_done(&d.forgotten);
 
     const int64_t now = steady_ms();

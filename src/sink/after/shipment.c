@@ -266,7 +266,7 @@ int shipment_follow_up(struct shipment *s, struct shipping *by, struct error *er
     struct store *root = by->config->store;
     const int found = s->carriage == CARRIAGE_COPY ? recognise_original(s, by, err) : FOUND_NOTHING;
 
-    if (found < 0 || (found == FOUND_OURS && root->ops->remove(root, &s->original->at, err) < 0))
+    if (found < 0 || (found == FOUND_OURS && store_remove(root, &s->original->at, &by->left, err) < 0))
         return error_code(err);
     if (s->carriage == CARRIAGE_RENAME)
         local_store_drop_folders(root, s->original->at.name);
