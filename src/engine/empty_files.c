@@ -1,5 +1,6 @@
 #include "engine/empty_files.h"
 
+#include "base/hash.h"
 #include "engine/framing.h"
 #include "sink/route.h"
 
@@ -22,7 +23,11 @@ static int begin_file(struct attempt *a, const struct input *input, struct shape
         return error_memory(err);
     if (framing_add_header(a->job, rows.plan, &header, err) < 0)
         return error_code(err);
+    /* A file that grows gets its header once its columns are known. */
+    if (a->job->in_place && job_learns_columns(a->job) && rows.plan->learnt_count == 0)
+        header.len = 0;
     parcel.header = buf_slice(&header);
+    parcel.layout = hash_bytes(parcel.header);
     parcel.group = job_group_of(a->job, input);
     return header.failed ? error_memory(err) : sink_begin_file(a->sink, &parcel, err);
 }

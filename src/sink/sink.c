@@ -172,6 +172,8 @@ static int find_part(struct sink *sink, const struct parcel *parcel, uint64_t gr
         sink->config.is_named_by_first ? any_part_of(sink, group) : map_get(&sink->by_key, buf_slice(&sink->key));
     if (partition->part && partition->part->layout == parcel->layout)
         return 0;
+    if (partition->part && part_is_blank(partition->part))
+        return sink_shape_blank(sink, partition->part, parcel, err);
 
     const int r = partition->part                        ? sink_seal(sink, partition->part, ROLL_SHAPE, thread, err)
                   : sink->config.roll_on == ROLL_ON_NAME ? sink_seal_for_new_name(sink, thread, err)

@@ -71,6 +71,8 @@ static inline bool belongs_to_input(const struct part *part)
 
 /* Returns 1 if the new part goes on with a file that is there, and so needs no header. */
 int sink_find_target(struct sink *sink, struct part *part, struct slice header, struct error *err);
+/* Gives a blank part the shape of its first records. */
+int sink_shape_blank(struct sink *sink, struct part *part, const struct parcel *parcel, struct error *err);
 /* Gives the publisher what each growing part has gained. */
 int sink_save_growth(struct sink *sink, struct transaction *t, unsigned thread, struct error *err);
 
