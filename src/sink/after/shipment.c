@@ -63,11 +63,22 @@ static bool has_room_for(const struct shipping *by, const char *name, size_t mor
     return false;
 }
 
+int shipment_name_is_taken(const struct after_plan *plan, struct store *store, const char *name, struct error *err)
+{
+    const int taken = store->ops->exists(store, name, err);
+    AUTO_BUF beside = {0};
+
+    if (taken != 0 || !plan->checksum_file || strlen(basename(name)) + strlen(CHECKSUM_FILE_SUFFIX) > NAME_MAX)
+        return taken;
+    buf_printf(&beside, "%s" CHECKSUM_FILE_SUFFIX, name);
+    return *buf_text(&beside) ? store->ops->exists(store, beside.ptr, err) : error_memory(err);
+}
+
 static int is_taken(void *context, const char *name, struct error *err)
 {
-    struct store *store = context;
+    const struct shipping *by = context;
 
-    return store->ops->exists(store, name, err);
+    return shipment_name_is_taken(by->config->plan, by->outlet.store, name, err);
 }
 
 static int choose_name(struct shipment *s, struct shipping *by, const struct codec *codec, struct error *err)
@@ -80,7 +91,7 @@ static int choose_name(struct shipment *s, struct shipping *by, const struct cod
         return error_memory(err);
     if (by->config->plan->replaces)
         buf_swap(&wanted, &name);
-    else if (free_names_find(&by->names, wanted.ptr, NUMBER_IF_TAKEN, is_taken, by->outlet.store, &name, err) < 0)
+    else if (free_names_find(&by->names, wanted.ptr, NUMBER_IF_TAKEN, is_taken, by, &name, err) < 0)
         return error_code(err);
     s->result.at.folder = s->folder;
     s->result.at.name = arena_copy(&by->texts, buf_slice(&name)).ptr;
@@ -243,7 +254,11 @@ static int show_checksum_file(struct shipment *s, struct shipping *by, struct er
         return error_code(err);
 
     const int is_staged = s->is_resumed ? stage_has(by->outlet.stage, checksum_file_number(s), err) : 1;
-    return is_staged <= 0 ? is_staged : store->ops->publish(store, checksum_file_number(s), name.ptr, true, err);
+    if (is_staged < 0 || (!is_staged && s->stage_identity == by->outlet.stage_identity))
+        return is_staged;
+    if (!is_staged && (stage_checksum_file(s, by, err) < 0 || outlet_sync_stage(&by->outlet, err) < 0))
+        return error_code(err);
+    return store->ops->publish(store, checksum_file_number(s), name.ptr, true, err);
 }
 
 int shipment_follow_up(struct shipment *s, struct shipping *by, struct error *err)
@@ -251,7 +266,7 @@ int shipment_follow_up(struct shipment *s, struct shipping *by, struct error *er
     struct store *root = by->config->store;
     const int found = s->carriage == CARRIAGE_COPY ? recognise_original(s, by, err) : FOUND_NOTHING;
 
-    if (found < 0 || (found == FOUND_OURS && root->ops->remove(root, &s->original->at, err) < 0))
+    if (found < 0 || (found == FOUND_OURS && store_remove(root, &s->original->at, &by->left, err) < 0))
         return error_code(err);
     if (s->carriage == CARRIAGE_RENAME)
         local_store_drop_folders(root, s->original->at.name);
