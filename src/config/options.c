@@ -46,7 +46,7 @@ static const struct option_row options[] = {
      .help = "Whether a message without a value is a record with no fields of its own, nothing, or a bad record."},
     {OPTION("kafka-config", kafka_config, OPTION_TEXT, "FILE"),
      .help = "A file of librdkafka's settings, such as those for TLS and SASL, with a NAME=VALUE on each line."},
-    {OPTION("kafka-option", kafka_options, OPTION_TEXTS, "NAME=VALUE"),
+    {OPTION("kafka-option", kafka_options, OPTION_TEXTS, "NAME=VALUE"), .may_be_secret = true,
      .help = "One of librdkafka's settings. It wins over the file. May be repeated."},
 
     {OPTION("multiline-start", multiline_start, OPTION_TEXT, "REGEX"), .shapes_output = true,
@@ -70,10 +70,11 @@ static const struct option_row options[] = {
     {OPTION("output", output, OPTION_TEXT, "TEMPLATE"), .section = "Output", .letter = 'o',
      .help = "Where records land: a path with placeholders, or - for standard output."},
     {OPTION("format", format, OPTION_TEXT, "FORMAT"),
-     .help = "lines, jsonl, json, csv, tsv, excel-csv, xml, dataflow-xml, raw or streams-*. By default the output's "
-             "extension decides, and an unknown one means the input's."},
+     .help = "lines, jsonl, json, csv, tsv, excel-csv, parquet, xml, dataflow-xml, raw or streams-*. By default the "
+             "output's extension decides, and an unknown one means the input's."},
     {OPTION("compress", compress, OPTION_TEXT, "CODEC"),
-     .help = "gzip, zstd, lz4, xz, bzip2, zlib or none. By default the output's extension decides."},
+     .help = "gzip, zstd, lz4, xz, bzip2, zlib or none. By default the output's extension decides. Parquet takes "
+             "zstd, which is its default, snappy, gzip, lz4 or none."},
     {OPTION("level", level, OPTION_NUMBER, "N"), .min = 1, .max = 99,
      .help = "The compression level: 1 to 19 for zstd, 1 to 12 for lz4, and 1 to 9 for the others. The default is 1, "
              "the fastest, but 9 for bzip2."},
@@ -83,7 +84,9 @@ static const struct option_row options[] = {
     {OPTION("in-place", in_place, OPTION_SWITCH, NULL),
      .help =
          "Grow each file under its final name, so that tail -F works. Otherwise a file appears only when it is whole."},
-    {OPTION("write-empty", write_empty, OPTION_SWITCH, NULL), .help = "Write a file even if a run has no records."},
+    {OPTION("write-empty", write_empty, OPTION_SWITCH, NULL),
+     .help =
+         "Write a file even if a run has no records, or where each input has its own, even if that input has none."},
     {OPTION("worker", worker, OPTION_TEXT, "NAME"), .help = "The value of {worker}. The default is the host name."},
 
     {OPTION("input-encoding", input_encoding, OPTION_TEXT, "NAME"), .section = "Reading formats", .shapes_output = true,
@@ -173,7 +176,7 @@ static const struct option_row options[] = {
      .help = "The default is AWS_REGION, or the profile's, or whatever the bucket says."},
     {OPTION("s3-instance-credentials", s3_instance_credentials, OPTION_SWITCH, NULL),
      .help = "Use the role of this EC2 instance, in place of AWS's variables and files."},
-    {OPTION("s3-header", s3_header, OPTION_TEXTS, "NAME:VALUE"),
+    {OPTION("s3-header", s3_header, OPTION_TEXTS, "NAME:VALUE"), .may_be_secret = true,
      .help = "Give each object this header, such as x-amz-storage-class. May be repeated."},
     {OPTION("s3-stage-size", s3_stage_size, OPTION_SIZE, "SIZE"), .min = MIB,
      .help = "Stop reading while this much waits on the local disk. The default is 4G, or twice --roll-size."},
@@ -197,12 +200,45 @@ static const struct option_row options[] = {
     {OPTION("shards", shards, OPTION_NUMBER, "N"), .min = 1, .max = 10000, .shapes_output = true,
      .help = "Deal the records out to exactly N files, named by {shard} and {shards}."},
 
+    {OPTION("move-to", move_to, OPTION_TEXT, "DIR"), .section = "After publishing",
+     .help = "Move each finished file here, with its path below the root. A taken name is numbered."},
+    {OPTION("compress-closed", compress_closed, OPTION_TEXT, "CODEC"),
+     .help = "With --in-place, compress each file once it has closed."},
+    {OPTION("checksum-file", checksum_file, OPTION_SWITCH, NULL),
+     .help = "Follow each finished file with NAME.sha256, as sha256sum writes it."},
+    {OPTION("link", link, OPTION_TEXT, "PATH"),
+     .help = "Keep a symbolic link to the newest file, or with --in-place to the one that grows."},
+    {OPTION("announce", announce, OPTION_TEXT, "FILE"),
+     .help = "Append a JSON line for each finished file, with its path, records, bytes and checksum. - is standard "
+             "output."},
+    {OPTION("exec", exec, OPTION_TEXT, "COMMAND"), .help = "Run this for each finished file until it succeeds, with no "
+                                                           "shell. The path is {}, or else the last argument."},
+    {OPTION("success-file", success_file, OPTION_SWITCH, NULL),
+     .help = "Write an empty _SUCCESS once the input has ended and everything is done."},
+    {OPTION("keep-for", keep_for, OPTION_DURATION, "TIME"), .min = 1,
+     .help = "Delete this pipeline's finished files once they are this old."},
+    {OPTION("keep-size", keep_size, OPTION_SIZE, "SIZE"), .min = 1,
+     .help = "Delete the oldest of this pipeline's finished files while they take more than this."},
+    {OPTION("file-mode", file_mode, OPTION_TEXT, "MODE"),
+     .help = "The permissions of files, such as 0640, whatever the umask."},
+    {OPTION("dir-mode", dir_mode, OPTION_TEXT, "MODE"),
+     .help = "The permissions of the folders that tailrace makes, such as 0750."},
+
     {OPTION("group-level", group_level, OPTION_TEXT, "LEVEL"), .section = "Sinks of the library",
      .help = "Of nested groups, those of this level make the files. By default the innermost do."},
     {OPTION("checkpoints", checkpoints, OPTION_SWITCH, NULL),
      .help = "Hold records back until the host engine retires their checkpoint."},
     {OPTION("trace-checkpoints", trace_checkpoints, OPTION_SWITCH, NULL),
      .help = "As --checkpoints, and write a comment line for each step, as IBM Streams does."},
+
+    {OPTION("quiet", quiet, OPTION_SWITCH, NULL), .section = "Watching", .letter = 'q',
+     .help = "Show no progress and no summary, only what needs attention."},
+    {OPTION("verbose", verbose, OPTION_SWITCH, NULL), .letter = 'v',
+     .help = "Also tell of each file that is published, and each input that is finished."},
+    {OPTION("log-format", log_format, OPTION_CHOICE, "text|json"), .preset = "text",
+     .help = "How messages and the summary are written to standard error."},
+    {OPTION("metrics", metrics, OPTION_TEXT, "[HOST:]PORT"),
+     .help = "Serve Prometheus metrics at /metrics and a health check at /health. The default host is 127.0.0.1."},
 
     {OPTION("commit-interval", commit_interval, OPTION_DURATION, "TIME"), .section = "Resources", .preset = "1s",
      .help = "How often progress is made durable and finished files are published."},

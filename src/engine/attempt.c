@@ -1,8 +1,8 @@
 #include "engine/attempt.h"
 
+#include "engine/empty_files.h"
 #include "engine/framing.h"
 #include "engine/membership.h"
-#include "sink/route.h"
 
 void progress_save(const struct progress *progress, struct transaction *t)
 {
@@ -24,6 +24,11 @@ static int load_progress(void *context, uint64_t id, struct unpacker *value, str
     progress->written = unpack_number(value);
     progress->rejected = unpack_number(value);
     return 0;
+}
+
+int progress_load(struct progress *progress, struct ledger *ledger, struct error *err)
+{
+    return ledger_load(ledger, ENTRY_RUN, load_progress, progress, err);
 }
 
 /* Before anything is made, so that a refused conversion leaves no trace. */
@@ -69,15 +74,14 @@ static int open_ledger(struct attempt *a, struct error *err)
 
     a->run->is_member = a->source->ops->open_ledger != NULL;
     if (a->run->is_member)
-        return membership_open(a, err) < 0 ? error_code(err)
-                                           : ledger_load(a->ledger, ENTRY_RUN, load_progress, &a->progress, err);
+        return membership_open(a, err) < 0 ? error_code(err) : progress_load(&a->progress, a->ledger, err);
     if ((a->job->is_conversion && !a->run->has_converted && check_fixed_name(a->job, err) < 0) ||
         state_lock(state, err) < 0 || state_find_witness(state, err) < 0)
         return error_code(err);
     if (state->witnessed > 0 && fs_stat(folder->fd, SQLITE_LEDGER_NAME, 0, &facts) == -ENOENT)
         return missing_ledger(state, err);
     if (sqlite_ledger_open(folder->fd, folder->path.ptr, &a->ledger, err) < 0 ||
-        ledger_load(a->ledger, ENTRY_RUN, load_progress, &a->progress, err) < 0)
+        progress_load(&a->progress, a->ledger, err) < 0)
         return error_code(err);
     if (a->progress.commit < state->witnessed)
         return error_set(err, -EBADMSG, "its ledger ends at commit %ju of %ju", a->progress.commit, state->witnessed);
@@ -110,23 +114,30 @@ static int open_sink(struct attempt *a, struct error *err)
     const struct state *state = &a->run->state;
 
     if (a->ledger) {
-        a->stage = stage_new(state->stage.fd, state->stage.path.ptr);
+        a->stage = stage_new(state->stage.fd, state->stage.path.ptr, job->after.modes.file);
         if (!a->stage)
             return error_memory(err);
         if (!a->store && backlog_open_store(a, err) < 0)
             return error_code(err);
 
         const struct publisher_config config = {
-            .store = a->store,
             .stage = a->stage,
-            .root = job->root,
-            .absolute_root = job->absolute_root,
             .if_exists = job->if_exists,
             .names_recur = job->names_recur,
-            .reporter = &a->control->reporter,
-            .listener = &a->control->listener,
+            .reuses_names = job->names_recur || job->name.uses == 0,
+            .after = {.plan = &job->after,
+                      .ledger = a->ledger,
+                      .location = &job->location,
+                      .store = a->store,
+                      .root_fd = state->root_fd,
+                      .stage_fd = state->stage.fd,
+                      .stage_path = state->stage.path.ptr,
+                      .reporter = &a->control->reporter,
+                      .listener = &a->control->listener,
+                      .stop = &a->control->stop},
         };
-        if (publisher_open(&config, a->ledger, &a->publisher, err) < 0)
+        a->store->modes = job->after.modes;
+        if (publisher_open(&config, &a->publisher, err) < 0)
             return error_code(err);
     }
 
@@ -137,8 +148,11 @@ static int open_sink(struct attempt *a, struct error *err)
         .footer_context = job,
         .codec = job->codec,
         .level = job->level,
+        .is_columnar = job->format->is_columnar,
         .in_place = job->in_place,
         .appends = job->if_exists == IF_EXISTS_APPEND,
+        .closes_by_clock = after_has_chores(&job->after),
+        .closes_at_end = after_relocates(&job->after) && !(job->name.uses & USES_CLOCK),
         .ends_in_newline =
             !job->format->is_binary && !job->settings->line_end && (!job->encoding || job->encoding->keeps_ascii),
         .store = a->store,
@@ -149,6 +163,7 @@ static int open_sink(struct attempt *a, struct error *err)
         .shards = job->settings->shards,
         .is_named_by_first = job->settings->name_from == NAME_FROM_FIRST,
         .opened = &a->control->opened,
+        .notes_empty_groups = job->settings->write_empty && job->has_file_per_input,
         .rejects_rolling = job->rejects_rolling,
         .rejects_end_with_input = job->settings->watch,
         .rejects_tag = job->tag,
@@ -196,7 +211,7 @@ static enum reread reread_for(const struct attempt *a)
     return job->name.uses & USES_SOURCE ? REREAD_CHANGED : REREAD_ALL;
 }
 
-static int resume_source(struct attempt *a, struct error *err)
+int attempt_resume_source(struct attempt *a, struct error *err)
 {
     const struct state *state = &a->run->state;
     const struct resumption from = {
@@ -228,45 +243,13 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
     run->is_stream = a->source->is_stream;
     if ((!job->to_stdout && open_ledger(a, err) < 0) ||
         terms_load(&a->terms, job, run->is_stream, a->ledger, err) < 0 || open_sink(a, err) < 0 ||
-        check_terms(a, err) < 0 || shapes_load(&a->shapes, a->ledger, err) < 0 || resume_source(a, err) < 0)
+        check_terms(a, err) < 0 || shapes_load(&a->shapes, a->ledger, err) < 0 || attempt_resume_source(a, err) < 0 ||
+        (!run->is_member && description_prepare(&a->description, job, a->source, a->ledger, err) < 0))
         return error_code(err);
+    meter_attach(&a->control->meter, a->source);
     greet(a);
     a->commit.saved_phase = a->progress.phase;
     return commit_recovered(&a->commit, err) < 0 ? error_code(err) : sink_check_targets(a->sink, err);
-}
-
-static bool owes_empty_files(const struct attempt *a)
-{
-    const struct settings *s = a->job->settings;
-
-    if (a->progress.phase == PHASE_FINISHED)
-        return false;
-    if (s->shards > 0)
-        return s->write_empty || a->progress.written > 0 || !sink_has_named_a_file(a->sink);
-    return s->write_empty && a->progress.written == 0;
-}
-
-/* Opens the one file that a run without records leaves if it is asked for, or the shards that have had none. */
-static int begin_empty_file(struct attempt *a, struct error *err)
-{
-    if (!owes_empty_files(a))
-        return 0;
-
-    struct shape *shape = shape_for(&a->shapes, &(struct input){0});
-    struct plan *plan = shape ? shape_plan(&a->shapes, shape) : NULL;
-    CLEANUP(rows_done) struct rows rows = {0};
-    CLEANUP(parcel_done) struct parcel parcel = {0};
-    AUTO_BUF header = {0};
-    AUTO_BUF key = {0};
-    const bool ready = plan && rows_use_plan(&rows, plan);
-
-    plan_release(plan);
-    if (!ready || route_all(&rows, NULL, NULL, &key, &parcel) || parcel_failed(&parcel))
-        return error_memory(err);
-    if (framing_add_header(a->job, rows.plan, &header, err) < 0)
-        return error_code(err);
-    parcel.header = buf_slice(&header);
-    return header.failed ? error_memory(err) : sink_begin_file(a->sink, &parcel, err);
 }
 
 static enum ending ending_for(const struct attempt *a)
@@ -279,7 +262,7 @@ static enum ending ending_for(const struct attempt *a)
 
 int attempt_finish(struct attempt *a, struct error *err)
 {
-    if (sink_tick(a->sink, 0, err) < 0 || begin_empty_file(a, err) < 0 ||
+    if (sink_tick(a->sink, 0, err) < 0 || empty_files_at_end(a, err) < 0 ||
         sink_end_where(a->sink, ending_for(a), 0, err) < 0)
         return error_code(err);
     if (a->progress.phase == PHASE_IDLE && sink_sealed_count(a->sink) == 0)
@@ -299,8 +282,10 @@ void attempt_close(struct attempt *a)
         a->store->ops->close(a->store);
     stage_free(a->stage);
     ledger_close(a->ledger);
+    meter_attach(&a->control->meter, NULL);
     source_close(a->source);
     shapes_done(&a->shapes);
     terms_done(&a->terms);
+    description_writer_done(&a->description);
     crew_done(&a->crew);
 }

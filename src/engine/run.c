@@ -8,9 +8,9 @@
 #include "engine/feed.h"
 #include "engine/flow.h"
 #include "engine/membership.h"
+#include "engine/metrics.h"
+#include "engine/setback.h"
 #include "record/path_text.h"
-
-#define PAUSE_MS 500
 
 /* Beside the outcomes: the job is not done, and needs another attempt. */
 #define AGAIN 100
@@ -33,12 +33,28 @@ void control_wait(const struct control *control, int fd, int64_t until)
         (void)eventfd_read(control->wake_fd, &wakes);
 }
 
+/* What a stop leaves owed is no failure, unless the state would go with the run. */
+static int finish_owed(struct attempt *a, bool is_complete, struct error *err)
+{
+    const int r = publisher_finish(a->publisher, is_complete, err);
+
+    if (r != -ECANCELED)
+        return r;
+    report(&a->control->reporter, "%s", err->message);
+    return is_complete || a->job->is_conversion ? OUTCOME_INTERRUPTED : 0;
+}
+
 static int conclude(struct attempt *a, struct error *err)
 {
     const uint64_t failed = a->source->winding_down ? 0 : a->source->failed_inputs;
 
     if (attempt_finish(a, err) < 0)
         return error_code(err);
+
+    const int owed = finish_owed(a, !a->source->winding_down && a->source->failed_inputs == 0, err);
+    if (owed != 0)
+        return owed;
+    a->run->has_concluded = true;
     a->run->remove_state = a->run->has_converted = a->job->is_conversion;
     if (a->source->failed_inputs > 0 && a->job->is_conversion)
         return error_set(err, -EIO,
@@ -49,15 +65,23 @@ static int conclude(struct attempt *a, struct error *err)
                          failed == 1 ? "input" : "inputs");
     if (a->source->failed_chores > 0 && !a->source->winding_down)
         return error_set(err, -EIO, "all has landed, but some inputs are still in their place");
-    return a->progress.rejected > 0 && !a->source->winding_down ? OUTCOME_REJECTED_SOME : OUTCOME_DONE;
+    /* A program knows of the groups that it has abandoned. */
+    const uint64_t dropped = a->control->intake ? 0 : a->control->dropped;
+    return a->progress.rejected + dropped > 0 && !a->source->winding_down ? OUTCOME_REJECTED_SOME : OUTCOME_DONE;
 }
 
 static int carry_on(struct attempt *a, struct error *err)
 {
     struct run *run = a->run;
 
+    if (a->publisher && publisher_start(a->publisher, err) < 0)
+        return error_code(err);
     /* A pipe's file was complete, so whatever the pipe brings now is for another. */
     if (a->job->is_conversion && run->is_stream && a->progress.phase == PHASE_FINISHED) {
+        const int owed = finish_owed(a, true, err);
+
+        if (owed != 0)
+            return owed;
         run->remove_state = run->has_converted = true;
         return AGAIN;
     }
@@ -79,8 +103,10 @@ static int carry_on(struct attempt *a, struct error *err)
         return conclude(a, err);
     if (end == FLOW_TORN)
         return OUTCOME_INTERRUPTED;
-    return (a->job->to_stdout ? attempt_finish(a, err) : commit_now(&a->commit, 0, err)) < 0 ? error_code(err)
-                                                                                             : OUTCOME_INTERRUPTED;
+    if ((a->job->to_stdout ? attempt_finish(a, err) : commit_now(&a->commit, 0, err)) < 0 ||
+        finish_owed(a, false, err) < 0)
+        return error_code(err);
+    return OUTCOME_INTERRUPTED;
 }
 
 static int try_once(struct run *run, struct error *err)
@@ -92,6 +118,8 @@ static int try_once(struct run *run, struct error *err)
         r = carry_on(&attempt, err);
 
     const bool had_ledger = attempt.ledger != NULL;
+    commit_settle(&attempt.commit);
+    setback_note(&attempt, r);
     attempt_close(&attempt);
     if (run->is_member)
         return membership_close(run, r, err);
@@ -128,32 +156,28 @@ static bool should_try_again(struct run *run, int result, const struct error *er
         run->start_over = true;
         return true;
     }
-    if (!is_disk_full(result) || !run->is_stream || run->job.to_stdout || control->stop)
-        return result == AGAIN || (result == -EAGAIN && run->job.in_place);
-
-    const char *remedy = strrchr(err->message, ';');
-    if (!run->paused)
-        report(&control->reporter, "%.*s; pausing until there is room",
-               remedy ? (int)(remedy - err->message) : MESSAGE_MAX, err->message);
-    run->paused = true;
-    control_wait(control, -1, steady_ms() + PAUSE_MS);
-    return true;
+    if (result == AGAIN || (result == -EAGAIN && run->job.in_place && !control->intake))
+        return true;
+    return setback_wait(run, result, err);
 }
 
 int run_pipeline(const struct settings *settings, struct control *control, struct error *err)
 {
-    struct run run = {.control = control, .stream_fd = -1};
+    struct run run = {.control = control, .pipe.fd = -1};
     int r = job_open(&run.job, settings, &control->reporter, control->intake, err);
 
-    run.job.source.stream_fd = &run.stream_fd;
+    run.job.source.pipe = &run.pipe;
     state_init(&run.state, &run.job);
+    if (r == 0)
+        r = metrics_start(settings->metrics, control, &run.metrics, err);
     if (r == 0) {
         do
             r = try_once(&run, err);
         while (should_try_again(&run, r, err));
     }
+    metrics_stop(run.metrics);
     state_done(&run.state);
-    fs_close(&run.stream_fd);
+    kept_pipe_done(&run.pipe);
     buf_done(&run.problems_told);
     job_done(&run.job);
     return r;

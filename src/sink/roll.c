@@ -102,6 +102,9 @@ int sink_open_part(struct sink *sink, const struct parcel *parcel, uint64_t grou
         (part->grows && give_name(sink, part, err) < 0))
         return error_code(err);
 
+    if (parcel && sink->config.is_columnar)
+        return layouts_begin_part(&sink->layouts, &part->draft, parcel->header, err);
+
     const int continues = parcel && part->grows ? sink_find_target(sink, part, parcel->header, err) : 0;
     if (continues == 0 && parcel && !tail_append(&sink->tails, &part->tail, parcel->header))
         return error_memory(err);
@@ -154,9 +157,16 @@ static int seal_where(struct sink *sink, part_test *test, const void *context, e
     return r;
 }
 
+/* Its next records would go to the same file. */
+static bool only_grows_on(const struct sink *sink, const struct part *part)
+{
+    return part->grows && sink->config.appends && names_are_keys(sink);
+}
+
 static bool is_in_group(struct sink *sink, const struct part *part, const void *group)
 {
-    return part->group == *(const uint64_t *)group || (part->is_rejects && sink->config.rejects_end_with_input);
+    return (part->group == *(const uint64_t *)group && !only_grows_on(sink, part)) ||
+           (part->is_rejects && sink->config.rejects_end_with_input);
 }
 
 int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct error *err)
@@ -172,9 +182,8 @@ int sink_end_group(struct sink *sink, uint64_t group, unsigned thread, struct er
 
 static bool has_records(struct sink *sink, const struct part *part, const void *unused)
 {
-    (void)sink;
     (void)unused;
-    return !part->is_rejects;
+    return !part->is_rejects && !only_grows_on(sink, part);
 }
 
 int sink_seal_for_new_name(struct sink *sink, unsigned thread, struct error *err)
@@ -188,7 +197,8 @@ static bool is_to_end(struct sink *sink, const struct part *part, const void *co
 
     if (which != END_OF_RUN && which != END_OF_WATCH)
         return which != END_GROWING || part->grows;
-    return !(part->grows && names_are_keys(sink)) && (which == END_OF_RUN || !belongs_to_input(part));
+    return !(part->grows && names_are_keys(sink) && !sink->config.closes_at_end) &&
+           (which == END_OF_RUN || !belongs_to_input(part));
 }
 
 int sink_end_where(struct sink *sink, enum ending which, unsigned thread, struct error *err)
@@ -250,7 +260,8 @@ static int follow_clock(struct sink *sink, unsigned thread, struct error *err)
 
 static bool follows_clock(const struct sink *sink)
 {
-    return (sink->config.name->uses & USES_CLOCK) && !names_are_keys(sink) && !sink->config.is_named_by_first;
+    return (sink->config.name->uses & USES_CLOCK) && (!names_are_keys(sink) || sink->config.closes_by_clock) &&
+           !sink->config.is_named_by_first;
 }
 
 int sink_tick(struct sink *sink, unsigned thread, struct error *err)
