@@ -286,6 +286,13 @@ def test_a_profile_that_cannot_be_used_is_not_passed_over(tailrace, env, s3, ser
     assert s3.requests == []
 
 
+def test_check_sends_nothing_and_shows_no_secret(tailrace, env, s3):
+    result = tailrace.run(COMMAND, env=env | {"AWS_SESSION_TOKEN": TOKEN}, command="check")
+    assert b"s3://lake/logs/0.log" in result.stdout
+    assert_kept_secret(result)
+    assert (s3.requests, Path("state-home").exists()) == ([], False)
+
+
 def test_a_run_to_a_folder_loads_no_library_for_s3(tailrace):
     process = tailrace.start("-o out/{id}.log --roll-count 1 --commit-interval 1ms")
     process.send("a\n")

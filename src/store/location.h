@@ -6,6 +6,7 @@
  * then unknown, and the call is safe to repeat. */
 #pragma once
 
+#include "base/modes.h"
 #include "config/settings.h"
 #include "store/store.h"
 
@@ -34,7 +35,8 @@ struct location {
     size_t name_max;        /* Of a name below the root. 0 for the file system's. */
     const struct settings *settings;
     const struct reporter *reporter;
-    const char *content_type; /* Of the files. The caller may set it. */
+    const char *content_type; /* Of the files. The caller may set this and the next. */
+    struct modes modes;
 };
 
 /* Call before any message quotes an output's text. */

@@ -59,9 +59,9 @@ static int rename_to(struct shared_folder *s, int from_fd, const char *file, con
                      s->local->root_path, name);
 }
 
-static int write_durably(int folder_fd, const char *file, struct slice bytes)
+static int write_durably(int folder_fd, const char *file, mode_t mode, struct slice bytes)
 {
-    AUTO_CLOSE int fd = fs_open(folder_fd, file, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    AUTO_CLOSE int fd = fs_create(folder_fd, file, O_WRONLY | O_TRUNC | O_NOFOLLOW, mode);
     const int r = fd < 0 ? fd : fs_write(fd, bytes);
 
     return r < 0 ? r : fs_sync(fd);
@@ -95,7 +95,7 @@ static int write_and_rename(struct shared_folder *s, const struct contents *from
         folder = open_folder_of(s, draft.ptr, WALK_MAKING, err);
         r = folder < 0   ? folder
             : from->file ? fs_copy_file(from->folder_fd, from->file, folder, file)
-                         : write_durably(folder, file, from->bytes);
+                         : write_durably(folder, file, s->local->base.modes.file, from->bytes);
     }
     r = r < 0 ? fail(s, r, "write", name, err) : rename_to(s, folder, file, name, replace, err);
     if (r < 0 && folder >= 0)
@@ -114,6 +114,8 @@ static int upload(struct shared_store *store, int folder_fd, const char *file, c
     AUTO_CLOSE int fd = fs_open(folder_fd, file, O_RDONLY | O_NOFOLLOW);
     int r = fd < 0 ? fd : fs_sync(fd);
 
+    if (r == 0 && s->local->base.modes.file)
+        r = fs_ensure_mode(folder_fd, file, s->local->base.modes.file);
     if (r < 0)
         return fail(s, r, "sync the file for", name, err);
     r = rename_to(s, folder_fd, file, name, true, err);
@@ -295,12 +297,14 @@ int shared_folder_open(const struct location *where, struct shared_store **ret, 
 
     if (!s)
         return error_memory(err);
-    *s = (struct shared_folder){.base.ops = &ops, .root_fd = fs_make_path(AT_FDCWD, where->root)};
+    *s = (struct shared_folder){.base.ops = &ops, .root_fd = fs_make_path_as(AT_FDCWD, where->root, where->modes.folder)};
 
     const int r = s->root_fd < 0
                       ? error_system(err, s->root_fd, "cannot use the folder %s", *where->root ? where->root : ".")
                       : store_open(where, s->root_fd, s->root_fd, where->root, &local, err);
     s->local = (struct local_store *)local;
+    if (local)
+        local->modes = where->modes;
     if (r < 0)
         close_store(&s->base);
     else
