@@ -87,6 +87,12 @@ def test_variables_come_first_and_may_be_temporary(tailrace, env, s3):
     assert put.headers["Content-MD5"] == "YLcl8QychccNl4gN/oGRsw=="
 
 
+def test_what_waits_for_a_bucket_is_private(tailrace, env):
+    tailrace.run(COMMAND, env=env)
+    (root,) = Path("state-home/tailrace").iterdir()
+    assert root.stat().st_mode & 0o777 == 0o700
+
+
 def test_a_profile_gives_keys_and_a_region(tailrace, env, s3):
     write("aws-credentials", "[default]\naws_access_key_id=WRONG\n[work]\r\n; a=b\r\naws_access_key_id = WORK\r\n")
     write(

@@ -297,7 +297,8 @@ int shared_folder_open(const struct location *where, struct shared_store **ret, 
 
     if (!s)
         return error_memory(err);
-    *s = (struct shared_folder){.base.ops = &ops, .root_fd = fs_make_path_as(AT_FDCWD, where->root, where->modes.folder)};
+    *s = (struct shared_folder){.base.ops = &ops,
+                                .root_fd = fs_make_path_as(AT_FDCWD, where->root, where->modes.folder)};
 
     const int r = s->root_fd < 0
                       ? error_system(err, s->root_fd, "cannot use the folder %s", *where->root ? where->root : ".")

@@ -11,6 +11,8 @@
 #define PARTS_MAX 10000
 #define TRIES 6
 #define FIRST_PAUSE_MS 100
+/* Commits wait for a call, so one whose tries run into time-outs is given up sooner. */
+#define RETRYING_MS 10000
 /* A wrong region and old keys are each mended once. */
 #define MENDS_MAX 2
 
@@ -286,6 +288,7 @@ static int call_until_answered(struct s3_client *c, struct s3_call *call, const 
     char region[S3_REGION_SIZE];
     unsigned tries = 0;
     unsigned mends = 0;
+    const int64_t last_try_ms = steady_ms() + RETRYING_MS;
 
     for (;;) {
         call->answer.leaves.len = 0;
@@ -298,8 +301,10 @@ static int call_until_answered(struct s3_client *c, struct s3_call *call, const 
         } else if (r != STORE_AWAY) {
             c->is_away = false;
             return r;
-        } else if (call->once || !s3_back_off(c, ++tries)) {
-            return r;
+        } else {
+            tries = tries > 0 && steady_ms() > last_try_ms ? TRIES : tries + 1;
+            if (call->once || !s3_back_off(c, tries))
+                return r;
         }
     }
 }
