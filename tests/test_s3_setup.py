@@ -294,7 +294,7 @@ def test_a_profile_that_cannot_be_used_is_not_passed_over(tailrace, env, s3, ser
 
 def test_check_sends_nothing_and_shows_no_secret(tailrace, env, s3):
     result = tailrace.run(COMMAND, env=env | {"AWS_SESSION_TOKEN": TOKEN}, command="check")
-    assert b"s3://lake/logs/0.log" in result.stdout
+    assert b"s3://lake/logs/{id}.log" in result.stdout
     assert_kept_secret(result)
     assert (s3.requests, Path("state-home").exists()) == ([], False)
 
