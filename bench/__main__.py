@@ -12,6 +12,7 @@ from bench.many_files import MANY_FILES
 from bench.measure import measure
 from bench.python import PYTHON
 from bench.report import report
+from bench.s3 import S3
 from bench.shapes import SHAPES
 from bench.sink import SINK
 from bench.tools import ROOT, TAILRACE
@@ -22,6 +23,7 @@ GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
 GROUPS["python"] = PYTHON
 GROUPS["files"] = MANY_FILES
 GROUPS["sink"] = SINK
+GROUPS["s3"] = S3
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
 
 

@@ -228,6 +228,7 @@ int job_open_after(struct job *job, struct error *err)
         settle_compression(job, err) < 0 || settle_paths(job, err) < 0 || settle_command(job, err) < 0 ||
         refuse_misfits(job, err) < 0 || refuse_clashes(job, err) < 0 || (s->checksum_file && sha256_load(err) < 0))
         return error_code(err);
+    job->location.modes = plan->modes;
     describe_by_products(job);
     return 0;
 }

@@ -113,7 +113,8 @@ int state_lock(struct state *state, struct error *err)
     const char *root = job->location.local_root;
 
     if (state->root_fd < 0)
-        state->root_fd = fs_make_path_as(AT_FDCWD, root, job->after.modes.folder);
+        state->root_fd =
+            fs_make_path_as(AT_FDCWD, root, job->location.kind->is_remote ? S_IRWXU : job->after.modes.folder);
     if (state->root_fd < 0)
         return error_system(err, state->root_fd, "cannot use the folder %s", *root ? root : ".");
 
