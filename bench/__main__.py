@@ -14,6 +14,7 @@ from bench.operations import OPERATIONS
 from bench.parquet import P6, PARQUET
 from bench.python import PYTHON
 from bench.report import report
+from bench.s3 import S3
 from bench.shapes import SHAPES
 from bench.sink import SINK
 from bench.tools import ROOT, TAILRACE
@@ -26,6 +27,7 @@ GROUPS["files"] = MANY_FILES
 GROUPS["parquet"] = PARQUET
 GROUPS["sink"] = SINK
 GROUPS["operations"] = OPERATIONS
+GROUPS["s3"] = S3
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
 
 
