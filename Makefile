@@ -14,7 +14,7 @@ LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev lib
 TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 xz-utils lz4 e2fsprogs mount tzdata strace \
-	logrotate faketime
+	logrotate faketime openssl
 INTEROP_PACKAGES := python3-venv python3-dev maven default-jre-headless openssl
 
 C_FILES = $(shell find bench examples include src tests -name '*.[ch]' | sort)
@@ -88,7 +88,7 @@ demo: all
 # For example: make bench ARGS='P3 P4 --runs 9', or one of the groups formats, shapes and flat.
 # The benchmark runs an rsyslog of its own, and leaves alone the service that Debian's package sets up.
 bench: all $(VENV)/ready
-	$(NEED) isal zstd gzip pigz lz4 xz-utils bzip2 expat rsyslog time
+	$(NEED) python3-dev isal zstd gzip pigz lz4 xz-utils bzip2 expat rsyslog time
 	$(VENV)/bin/python -m bench $(ARGS)
 
 lint: test-build $(VENV)/ready
