@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shlex
 import socket
 from pathlib import Path
@@ -129,18 +130,14 @@ def test_the_inferred_schema_can_be_pinned(tailrace):
 
 @pytest.mark.parametrize("form", ["", "--json"])
 def test_secrets_are_never_shown(tailrace, form):
-    """Its one address is a port of the test's own, and nothing listens there."""
-    with socket.socket() as ours:
-        ours.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{ours.getsockname()[1]}"
+    with socket.create_server(("127.0.0.1", 0)) as ours:
         result = tailrace.run(
-            f"kafka://{address}/t --group g --kafka-option sasl.password=SECRET1 -o s3://lake/{{partition}}-{{id}}.log "
-            f"--s3-endpoint http://{address} --s3-header x-amz-meta-key:SECRET2 --state state {form}",
+            f"-o s3://lake/{{id}}.log --s3-endpoint http://127.0.0.1:{ours.getsockname()[1]} "
+            f"--s3-header x-amz-meta-key:SECRET1 --state state {form}",
             command="check",
-            env={"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "SECRET3", "AWS_REGION": "us-east-1"},
+            env={"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "SECRET2", "AWS_REGION": "us-east-1"},
+            pipe="a\n",
         )
-    assert (b"sasl.password=(hidden)" in result.stdout, "SECRET" in result.stdout.decode() + result.stderr) == (
-        True,
-        False,
-    )
-    assert os.listdir() == []
+        assert select.select([ours], [], [], 0)[0] == []
+    said = result.stdout.decode() + result.stderr
+    assert ("x-amz-meta-key:(hidden)" in said, "SECRET" in said, os.listdir()) == (True, False, [])

@@ -1,4 +1,4 @@
-"""The metrics against promtool, and the questions against an S3 server."""
+"""The metrics against promtool, and the questions against S3 and Kafka."""
 
 import os
 import subprocess
@@ -56,3 +56,12 @@ def test_output_in_s3_can_be_asked_about(tailrace, bucket):
     assert [fault["state"] for fault in faults] == ["missing", "changed"]
     tailrace.run(f"{bucket.url} in.log", command="forget", env=bucket.env)
     assert tailrace.run(f"in.log -o {bucket.url}{{id}}.log", env=bucket.env).written == 3
+
+
+def test_check_takes_nothing_from_kafka_and_hides_its_options(tailrace, topic):
+    arguments = f"{topic().member} --kafka-option client.id=SECRET -o out/{{partition}}-{{id}}.log"
+    said = tailrace.run(arguments, command="check").stdout
+    assert (b"client.id=(hidden)" in said, b"SECRET" in said, b"no records were tried" in said) == (True, False, True)
+    assert os.listdir() == []
+    tailrace.run(f"{arguments} --stop-at-end")
+    assert tailrace.run("out", command="status", status=2).says("kafka-consumer-groups.sh")

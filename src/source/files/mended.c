@@ -66,7 +66,7 @@ static int read_line(struct mended *m, struct slice *ret, struct error *err)
         m->text.len += (size_t)count;
         buf_append(&m->text, "\n", count == 0);
     }
-    *ret = slice_between(m->text.ptr + m->start, end);
+    *ret = slice_between(buf_slice(&m->text).ptr + m->start, end);
     m->start += ret->len + 1;
     return 1;
 }
