@@ -44,16 +44,19 @@ static void adapt(struct pace *p)
     p->rate = MIN(MAX(p->rate, MAX(asked / ADAPTIVE_RANGE, 1)), asked * ADAPTIVE_RANGE);
 }
 
-bool pace_allows(struct pace *p, size_t records, int64_t *ret_wake_at)
+bool pace_is_due(struct pace *p, int64_t *ret_wake_at)
 {
     if (p->settings->adaptive && p->commits != p->commits_heeded)
         adapt(p);
-    *ret_wake_at = NEVER;
-    p->room_needed = MAX(records, 1);
-    if (pace_needs_commit(p))
-        return false;
     *ret_wake_at = (int64_t)p->due_ms + 1;
     return p->rate == 0 || (double)steady_ms() >= p->due_ms;
+}
+
+bool pace_allows(struct pace *p, size_t records, int64_t *ret_wake_at)
+{
+    *ret_wake_at = NEVER;
+    p->room_needed = MAX(records, 1);
+    return !pace_needs_commit(p) && pace_is_due(p, ret_wake_at);
 }
 
 void pace_note_block(struct pace *p, size_t records)
@@ -66,12 +69,16 @@ void pace_note_block(struct pace *p, size_t records)
     p->due_ms = (p->due_ms < now - CATCH_UP_MS ? now : p->due_ms) + (double)records * 1000 / p->rate;
 }
 
-void pace_note_commit(struct pace *p, uint64_t records, int64_t took_ms)
+void pace_note_delay(struct pace *p, int64_t took_ms)
 {
-    if (atomic_exchange(&p->committed, records) == records)
-        return;
     p->last_commit_ms = took_ms;
     p->commits++;
+}
+
+void pace_note_commit(struct pace *p, uint64_t records, int64_t took_ms)
+{
+    if (atomic_exchange(&p->committed, records) != records)
+        pace_note_delay(p, took_ms);
 }
 
 bool pace_needs_commit(const struct pace *p)

@@ -32,5 +32,8 @@ bool pace_allows(struct pace *p, size_t records, int64_t *ret_wake_at);
 void pace_note_block(struct pace *p, size_t records);
 /* `records` is the count of all that were fed before the commit. Any thread may call it. */
 void pace_note_commit(struct pace *p, uint64_t records, int64_t took_ms);
+/* For a user that keeps its own count of what is in flight, in place of pace_allows() and pace_note_commit(). */
+bool pace_is_due(struct pace *p, int64_t *ret_wake_at);
+void pace_note_delay(struct pace *p, int64_t took_ms);
 /* Whether reading has stopped until there is a commit. Only for when the feed is not in use. */
 bool pace_needs_commit(const struct pace *p);

@@ -60,3 +60,6 @@ void reader_mark_end(struct reader *r, struct block *block);
 /* Adds to that block whatever has been read and not understood. */
 void reader_give_up(struct reader *r, struct block *block);
 void reader_done(struct reader *r);
+
+/* The last place between the records of a block that is at or below the offset. The block needs `before`. */
+struct position reader_position_within(const struct block *block, uint64_t offset);

@@ -50,6 +50,8 @@ static void emit(struct reader *r, enum block_kind kind, size_t len, struct bloc
     const char line_end = r->input->preamble.line_end;
 
     describe(r, kind, block);
+    if (block->before)
+        memcpy(block->before, r->tail, PROOF_SIZE);
     block->line_count =
         line_end == '\n' ? scanner()->count_lines(bytes, &block->has_crlf) : scanner()->count(bytes, line_end);
     r->position.lines +=

@@ -2,7 +2,8 @@
  *
  *   reader.c         the unread bytes, the position and its proof
  *   reader_begin.c   what comes before the first record
- *   reader_blocks.c  cutting the rest into blocks */
+ *   reader_blocks.c  cutting the rest into blocks
+ *   reader_part.c    places inside a block */
 #pragma once
 
 #include "source/reader.h"

@@ -64,6 +64,7 @@ struct file {
     struct cursor *cursor;
     struct loan *loan;
     size_t in_flight;
+    int landing_wait_ms;
     struct position reached; /* By the blocks that are on their way. */
     struct stamp looked;     /* As it was when it last had nothing more. */
     bool failed;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "record/path_text.h"
+#include "source/files/share.h"
 
 struct walk {
     struct discovery *discovery;
@@ -105,6 +106,8 @@ static int visit_file(struct walk *w, const struct file_facts *facts, bool is_li
 
     if (w->shown.failed || w->path.failed)
         return error_memory(err);
+    if (!share_takes(w->discovery->config->share, file.shown + file.below))
+        return 0;
     if (!named && !name_filter_takes_file(w->discovery->filter, file.shown + file.below))
         return 0;
 

@@ -62,6 +62,14 @@ bool rotation_add_unstamped(const char *path, struct buf *out)
     return true;
 }
 
+void rotation_unstamp(char *path)
+{
+    const struct slice stamp = inner_stamp(path, rotation_split(path));
+
+    if (stamp.len > 0)
+        memcpy(path + (stamp.ptr - path), LOG_EXTENSION.ptr, LOG_EXTENSION.len + 1);
+}
+
 /* Dates come first, then numbers from the highest, then the name that is only compressed, then the log itself. */
 static long youth_of(const char *path)
 {

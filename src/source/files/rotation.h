@@ -12,6 +12,8 @@ struct rotated_name rotation_split(const char *path);
 
 /* For a name whose number or date stands before ".log": appends the path without it. Otherwise returns false. */
 bool rotation_add_unstamped(const char *path, struct buf *out);
+/* The same in place. */
+void rotation_unstamp(char *path);
 
 /* For two generations of one log: below 0 if the first is older. */
 int rotation_compare(const char *a, const char *b);

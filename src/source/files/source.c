@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "source/files/file_source.h"
+#include "source/files/partial.h"
 
 static void plan_waking(struct file_source *s)
 {
@@ -77,6 +78,16 @@ static void keep_member_context(struct input *whole, const struct input *member)
     buf_add(&whole->preamble.state, buf_slice(&member->preamble.state));
 }
 
+static void land_at(struct file_source *s, const struct block *block, const struct position *position)
+{
+    const struct reading *reading = (const struct reading *)block->input;
+    struct file *file = reading->file;
+
+    move_on(s, file, position, &block->receipt);
+    if (reading != file->whole && position->offset > 0)
+        keep_member_context(&file->whole->input, &reading->input);
+}
+
 static void landed(struct source *source, const struct block *block)
 {
     struct file_source *s = (struct file_source *)source;
@@ -86,9 +97,7 @@ static void landed(struct source *source, const struct block *block)
     pthread_mutex_lock(&s->lock);
     file->in_flight--;
     if (!block->is_trial)
-        move_on(s, file, &block->end, &block->receipt);
-    if (!block->is_trial && reading != file->whole && block->end.offset > 0)
-        keep_member_context(&file->whole->input, &reading->input);
+        land_at(s, block, &block->end);
     if (block->receipt.also) {
         struct file *also = ((struct reading *)block->receipt.also)->file;
 
@@ -98,6 +107,18 @@ static void landed(struct source *source, const struct block *block)
     if (block->mark == MARK_GROUP_END)
         catalog_drop_reading(&s->catalog, reading);
     pthread_mutex_unlock(&s->lock);
+}
+
+uint64_t file_source_land_part(struct source *source, const struct block *block, uint64_t offset)
+{
+    struct file_source *s = (struct file_source *)source;
+    const struct position position = reader_position_within(block, offset);
+
+    pthread_mutex_lock(&s->lock);
+    if (position.offset > block->offset)
+        land_at(s, block, &position);
+    pthread_mutex_unlock(&s->lock);
+    return position.offset;
 }
 
 static void save_arguments(struct file_source *s, struct transaction *t)

@@ -213,9 +213,12 @@ int take_turn(struct file_source *s, struct file *file, struct demand demand, st
         return read_block(s, file, demand, block, err);
     file->held_up = false;
     if (!file->cursor && file->in_flight > 0 && !file->tried) {
-        wake_file_at(s, file, s->now + LANDING_WAIT_MS);
+        /* A caller's acknowledgement may take any time. */
+        file->landing_wait_ms = MIN(MAX(file->landing_wait_ms * 2, LANDING_WAIT_MS), POLL_MS);
+        wake_file_at(s, file, s->now + file->landing_wait_ms);
         return 0;
     }
+    file->landing_wait_ms = 0;
     if ((file->covered || file->closing) && !file->exhausted)
         return hand_out_bare_end(s, file, block, err);
     if (file->covered)
