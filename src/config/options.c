@@ -38,6 +38,17 @@ static const struct option_row options[] = {
     {OPTION("delete-input", delete_input, OPTION_SWITCH, NULL),
      .help = "Delete each input once all of it is published."},
 
+    {OPTION("group", group, OPTION_TEXT, "NAME"), .section = "Kafka",
+     .help = "The consumer group of a kafka://BROKERS/TOPIC input. Its members share out the partitions."},
+    {OPTION("stop-at-end", stop_at_end, OPTION_SWITCH, NULL),
+     .help = "End the run where the topic ends now, instead of waiting for more."},
+    {OPTION("tombstones", tombstones, OPTION_CHOICE, "keep|skip|reject"), .preset = "keep",
+     .help = "Whether a message without a value is a record with no fields of its own, nothing, or a bad record."},
+    {OPTION("kafka-config", kafka_config, OPTION_TEXT, "FILE"),
+     .help = "A file of librdkafka's settings, such as those for TLS and SASL, with a NAME=VALUE on each line."},
+    {OPTION("kafka-option", kafka_options, OPTION_TEXTS, "NAME=VALUE"),
+     .help = "One of librdkafka's settings. It wins over the file. May be repeated."},
+
     {OPTION("multiline-start", multiline_start, OPTION_TEXT, "REGEX"), .shapes_output = true,
      .section = "Records of several lines", .help = "A line that matches starts a record, and others continue it."},
     {OPTION("multiline-continue", multiline_continue, OPTION_TEXT, "REGEX"), .shapes_output = true,
@@ -80,6 +91,10 @@ static const struct option_row options[] = {
     {OPTION("pattern", pattern, OPTION_TEXT, "REGEX"), .shapes_output = true,
      .help = "Take each line apart into the named groups, as in (?<level>\\w+). combined, syslog, rfc3164 and rfc5424 "
              "are built in."},
+    {OPTION("as-text", as_text, OPTION_SWITCH, NULL), .shapes_output = true,
+     .input_formats = "lines jsonl json xml dataflow-xml",
+     .help = "Read each record as its text, into the field message: a value of json, an element of xml, or a line of "
+             "any other file."},
     {OPTION("skip-rows", skip_rows, OPTION_NUMBER, "N"), .shapes_output = true, .max = 10000,
      .help = "Pass over this many lines at the start of each input."},
     {OPTION("input-separator", input_separator, OPTION_ESCAPED, "BYTE"), .shapes_output = true, .min = 1, .max = 1,
@@ -103,8 +118,12 @@ static const struct option_row options[] = {
      .output_formats = TABLES " streams-csv", .shapes_output = true,
      .help = "Which cells have quotes. text is all but numbers and booleans. With never, a record that needs them is "
              "rejected."},
-    {OPTION("line-end", line_end, OPTION_ESCAPED, "TEXT"), .output_formats = "lines jsonl " TABLES " streams-line",
-     .shapes_output = true, .help = "What ends each record, such as \\r\\n. It may be empty. The default is \\n."},
+    {OPTION("line-end", line_end, OPTION_ESCAPED, "TEXT"),
+     .output_formats = "lines jsonl json " TABLES " raw streams-line", .shapes_output = true,
+     .help = "What ends each record, such as \\r\\n. It may be empty. The default is \\n, but nothing for raw."},
+    {OPTION("spelling", spelling, OPTION_CHOICE, "keep|javascript"), .preset = "keep",
+     .output_formats = "jsonl json " TABLES " raw", .shapes_output = true,
+     .help = "Write numbers, escapes and JSON as they were read, or as JSON.stringify does."},
     {OPTION("no-header", no_header, OPTION_SWITCH, NULL), .output_formats = TABLES, .shapes_output = true,
      .help = "Write no row of names."},
     {OPTION("header", header, OPTION_ESCAPED, "TEXT"), .shapes_output = true,
@@ -138,8 +157,6 @@ static const struct option_row options[] = {
      .help = "The element to read, if it is not the one to write. * means each child of the root."},
     {OPTION("xml-root", xml_root, OPTION_TEXT, "NAME"), .shapes_output = true,
      .help = "The root element of written files. The default is records."},
-    {OPTION("xml-text", xml_text, OPTION_SWITCH, NULL), .shapes_output = true,
-     .help = "Read each element as its text, markup and all, into the field message."},
 
     {OPTION("delay", delay, OPTION_TEXT, "FIELD"), .section = "IBM Streams", .shapes_output = true,
      .help = "Write this field before each item, as its delay in seconds."},
@@ -149,6 +166,17 @@ static const struct option_row options[] = {
      .help = "Write the markers among the records. add also ends each file with the one final marker."},
     {OPTION("input-punctuation", input_punctuation, OPTION_CHOICE, "none|keep|skip"), .shapes_output = true,
      .help = "The input has markers, which become records with the field @punctuation, or are passed over."},
+
+    {OPTION("s3-endpoint", s3_endpoint, OPTION_TEXT, "URL"), .section = "S3",
+     .help = "A server other than AWS, such as https://minio.example:9000. The default is AWS_ENDPOINT_URL."},
+    {OPTION("s3-region", s3_region, OPTION_TEXT, "REGION"),
+     .help = "The default is AWS_REGION, or the profile's, or whatever the bucket says."},
+    {OPTION("s3-instance-credentials", s3_instance_credentials, OPTION_SWITCH, NULL),
+     .help = "Use the role of this EC2 instance, in place of AWS's variables and files."},
+    {OPTION("s3-header", s3_header, OPTION_TEXTS, "NAME:VALUE"),
+     .help = "Give each object this header, such as x-amz-storage-class. May be repeated."},
+    {OPTION("s3-stage-size", s3_stage_size, OPTION_SIZE, "SIZE"), .min = MIB,
+     .help = "Stop reading while this much waits on the local disk. The default is 4G, or twice --roll-size."},
 
     {OPTION("roll-size", roll_size, OPTION_SIZE, "SIZE"), .section = "Rolling",
      .help = "End a file once it holds this many bytes. With {id} in the name the default is 128M. 0 means never."},
@@ -179,7 +207,7 @@ static const struct option_row options[] = {
     {OPTION("commit-interval", commit_interval, OPTION_DURATION, "TIME"), .section = "Resources", .preset = "1s",
      .help = "How often progress is made durable and finished files are published."},
     {OPTION("commit-on-mark", commit_on_mark, OPTION_SWITCH, NULL),
-     .help = "Also commit at each marker, so that a file that grows in place shows whole windows at once."},
+     .help = "Also commit at each marker, so that a file that grows in place shows each window without delay."},
     {OPTION("on-write-error", on_write_error, OPTION_CHOICE, "wait|fail|drop"),
      .help = "Wait and try again, stop, or drop and count what cannot be written. By default endless input waits for a "
              "full disk, and all else fails."},
@@ -189,7 +217,9 @@ static const struct option_row options[] = {
      .help = "A longer record is rejected. The default is 16M, or a sixteenth of --memory if that is less."},
     {OPTION("threads", threads, OPTION_NUMBER, "N"), .min = 1, .max = 256,
      .help = "How many threads work on records. The default is one for each core and each 32M of --memory."},
-    {OPTION("state", state, OPTION_TEXT, "DIR"), .help = "Keep the ledger here instead of in ROOT/.tailrace/."},
+    {OPTION("state", state, OPTION_TEXT, "DIR"),
+     .help = "Keep the ledger here instead of in ROOT/.tailrace/. For S3 the staged files go here too, instead of in "
+             "~/.local/state/tailrace/."},
 };
 
 _Static_assert(COUNT_OF(options) <= OPTIONS_MAX, "settings.given is too short");

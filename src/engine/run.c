@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engine/feed.h"
 #include "engine/flow.h"
+#include "engine/membership.h"
 #include "record/path_text.h"
 
 #define PAUSE_MS 500
@@ -60,7 +61,7 @@ static int carry_on(struct attempt *a, struct error *err)
         run->remove_state = run->has_converted = true;
         return AGAIN;
     }
-    run->survey |= a->job->to_stdout && !run->is_stream && job_learns_columns(a->job);
+    run->survey |= (a->job->to_stdout || a->job->settings->shards) && !run->is_stream && job_learns_columns(a->job);
     if (run->survey && feed_survey(a->job, &a->shapes, &a->control->stop, err) < 0)
         return error_code(err);
 
@@ -72,6 +73,8 @@ static int carry_on(struct attempt *a, struct error *err)
     }
     if (end < 0)
         return end;
+    if (end == FLOW_ENDED && a->source->goes_on)
+        return membership_hand_over(a, err) < 0 ? error_code(err) : AGAIN;
     if (end == FLOW_ENDED)
         return conclude(a, err);
     if (end == FLOW_TORN)
@@ -90,6 +93,8 @@ static int try_once(struct run *run, struct error *err)
 
     const bool had_ledger = attempt.ledger != NULL;
     attempt_close(&attempt);
+    if (run->is_member)
+        return membership_close(run, r, err);
     /* A conversion of files that failed before it had landed anything has nothing to resume. */
     if (r < 0 && r != -ERESTART && r != -EBADMSG && had_ledger && run->job.is_conversion && !run->is_stream &&
         attempt.progress.commit == 0)
@@ -113,6 +118,10 @@ static bool should_try_again(struct run *run, int result, const struct error *er
 {
     struct control *control = run->control;
 
+    if (run->is_member && (result == -ESTALE || result == STORE_AWAY) && !control->stop) {
+        control_wait(control, -1, steady_ms() + PAUSE_MS);
+        return true;
+    }
     if (result == -ERESTART) {
         if (!run->survey)
             report(&control->reporter, "%s, so the interrupted conversion starts over", err->message);
@@ -134,7 +143,7 @@ static bool should_try_again(struct run *run, int result, const struct error *er
 int run_pipeline(const struct settings *settings, struct control *control, struct error *err)
 {
     struct run run = {.control = control, .stream_fd = -1};
-    int r = job_open(&run.job, settings, &control->reporter, err);
+    int r = job_open(&run.job, settings, &control->reporter, control->intake, err);
 
     run.job.source.stream_fd = &run.stream_fd;
     state_init(&run.state, &run.job);
