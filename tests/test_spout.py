@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import pytest
-
 from support.command import wait_until
 from support.files import append, original, rejects, write
 from support.storm import Spout
@@ -52,12 +51,12 @@ def test_the_handshake_leaves_the_pid(spout):
 
 def test_a_tuple_has_the_declared_fields(spout):
     text = 'a "quote", a \\, a\ttab, \x00, \x7f, é and \U0001f600'
-    os.utime(write("in/a.log", f"end\r\n{text}"), ns=(0, 1_800_000_000_000_000_000))
+    os.utime(write("in/a.log", f"end\r\n{text}"), ns=(0, 1_800_000_000_123_456_789))
     tuples = spout("in", {"logs": ["log", "offset", "line", "last_modified", "path"]}).drain()
     path = str(Path("in/a.log").resolve())
     assert [(each.stream, each.values) for each in tuples] == [
-        ("logs", ["end", 0, 1, 1_800_000_000_000, path]),
-        ("logs", [text, 5, 2, 1_800_000_000_000, path]),
+        ("logs", ["end", 0, 1, 1_800_000_000_123, path]),
+        ("logs", [text, 5, 2, 1_800_000_000_123, path]),
     ]
 
 

@@ -13,6 +13,7 @@ tailrace_status tailrace_source_open(tailrace_pipeline *pipeline, unsigned share
     tailrace_source *source = calloc(1, sizeof(*source));
 
     *ret = NULL;
+    pipeline->reason = err->message;
     if (!source)
         return status_of_result(error_memory(err), err);
     source->pipeline = pipeline;

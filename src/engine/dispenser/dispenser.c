@@ -72,7 +72,7 @@ static void hand_out(struct dispenser *d, bool may_be_new, struct dispensed *ret
                               .path = spot.tray->block.input->names.shown,
                               .line = spot.serving->place.line,
                               .offset = spot.serving->place.offset,
-                              .modified_ms = spot.tray->block.written * 1000,
+                              .modified_ms = spot.tray->block.written_ms,
                               .attempt = spot.serving->attempts};
     if (d->shelf.waiting_cost < waiting && d->shelf.waiting_cost <= READ_AHEAD / 2)
         control_wake(d->control);

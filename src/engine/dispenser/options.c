@@ -15,9 +15,9 @@ static int refuse_output_options(const struct settings *s, struct error *err)
     static const char *const sections[] = {
         "Input", "Live input", "Records of several lines", "Load", "Reading formats", "Fields", "Storm", NULL};
     static const char *const others[] = {
-        "format",  "worker",     "xml-record", "xml-input-record", "xml-text",          "input-delay",
-        "state",   "max-record", "memory",     "commit-interval",  "input-punctuation", "quiet",
-        "verbose", "log-format", NULL};
+        "format",     "worker", "xml-record",      "xml-input-record",  "input-delay", "state",
+        "max-record", "memory", "commit-interval", "input-punctuation", "quiet",       "verbose",
+        "log-format", NULL};
     const struct option_row *option;
     const char *section = "";
 
@@ -63,7 +63,7 @@ static int open_folder(struct job *job, const char *folder, struct share share, 
     AUTO_BUF text = {0};
 
     buf_printf(&text, "%s%s", folder, *folder && folder[strlen(folder) - 1] != '/' ? "/" : "");
-    job->root = arena_copy(&job->arena, buf_slice(&text)).ptr;
+    job->root = job->location.local_root = arena_copy(&job->arena, buf_slice(&text)).ptr;
     text.len = 0;
     buf_printf(&text, "source %u of %u", share.index, share.count);
     (void)snprintf(job->tag, sizeof(job->tag), "%016jx", hash_bytes(buf_slice(&text)));
@@ -93,7 +93,8 @@ int dispenser_open_job(struct dispenser *d, const struct settings *settings, str
 
 const struct format *format_for_caller(const struct settings *s, const struct input *input)
 {
-    const bool is_text = input->format->only_field || (s->xml_text && input->format->is_xml);
+    const bool is_text =
+        input->format->only_field || (s->as_text && (input->format->is_xml || input->format->copies_json));
 
     return format_by_word(slice_of(s->format ? s->format : is_text && s->fields.count == 0 ? "lines" : "jsonl"));
 }
