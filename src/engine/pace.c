@@ -7,6 +7,7 @@
 #define CATCH_UP_MS 20.0
 
 #define SLOW_COMMIT_MARGIN_MS 20
+#define ANSWER_PERIOD_MIN_MS 200
 #define SLOW_DOWN 0.7
 #define SPEED_UP 1.1
 /* How far the adaptive rate may move from --rate, as a factor. */
@@ -69,7 +70,7 @@ void pace_note_block(struct pace *p, size_t records)
     p->due_ms = (p->due_ms < now - CATCH_UP_MS ? now : p->due_ms) + (double)records * 1000 / p->rate;
 }
 
-void pace_note_delay(struct pace *p, int64_t took_ms)
+static void note_delay(struct pace *p, int64_t took_ms)
 {
     p->last_commit_ms = took_ms;
     p->commits++;
@@ -78,7 +79,22 @@ void pace_note_delay(struct pace *p, int64_t took_ms)
 void pace_note_commit(struct pace *p, uint64_t records, int64_t took_ms)
 {
     if (atomic_exchange(&p->committed, records) != records)
-        pace_note_delay(p, took_ms);
+        note_delay(p, took_ms);
+}
+
+void pace_note_answer(struct pace *p, int64_t asked_ms, int64_t now_ms)
+{
+    p->answers_since = p->answers_since > 0 ? p->answers_since : now_ms;
+    p->answers_took_ms += now_ms - asked_ms;
+    p->answers++;
+
+    /* The rate must not change again before the last change can have shown. */
+    const int64_t mean = p->answers_took_ms / p->answers;
+    if (now_ms - p->answers_since < MAX(ANSWER_PERIOD_MIN_MS, mean))
+        return;
+    note_delay(p, mean);
+    p->answers_since = now_ms;
+    p->answers_took_ms = p->answers = 0;
 }
 
 bool pace_needs_commit(const struct pace *p)

@@ -16,6 +16,11 @@ struct pace {
     uint64_t commits_heeded;
     int64_t usual_commit_ms;
 
+    /* The answers of one period stand for a commit. */
+    int64_t answers_since;
+    int64_t answers_took_ms;
+    int64_t answers;
+
     /* Commits set these. */
     atomic_uint_fast64_t committed;
     atomic_uint_fast64_t commits;
@@ -34,6 +39,6 @@ void pace_note_block(struct pace *p, size_t records);
 void pace_note_commit(struct pace *p, uint64_t records, int64_t took_ms);
 /* For a user that keeps its own count of what is in flight, in place of pace_allows() and pace_note_commit(). */
 bool pace_is_due(struct pace *p, int64_t *ret_wake_at);
-void pace_note_delay(struct pace *p, int64_t took_ms);
+void pace_note_answer(struct pace *p, int64_t asked_ms, int64_t now_ms);
 /* Whether reading has stopped until there is a commit. Only for when the feed is not in use. */
 bool pace_needs_commit(const struct pace *p);

@@ -2,9 +2,6 @@
 #include "base/thread.h"
 #include "engine/dispenser/inside.h"
 
-/* The adaptive rate changes at most this often, and never before the last change can have shown. */
-#define ADAPT_PERIOD_MIN_MS 200
-
 static void dispenser_free(struct dispenser *d)
 {
     shelf_done(&d->shelf);
@@ -26,7 +23,6 @@ static int start(struct dispenser *d, const struct settings *settings, struct sh
         job_meet_source(job, d->source, !job->root || !state_exists(job), err) < 0 || keeping_open(d, err) < 0)
         return error_code(err);
     pace_init(&d->pace, &d->settings);
-    d->delays.since = steady_ms();
     if (!thread_start(&d->thread, dispenser_work, d))
         return error_set(err, -EAGAIN, "cannot start a thread; raise the limit on processes");
     return 0;
@@ -118,28 +114,13 @@ int dispenser_take(struct dispenser *d, int64_t wait_ms, struct dispensed *ret, 
     return r;
 }
 
-static void note_delay(struct dispenser *d, const struct serving *serving)
-{
-    struct delays *delays = &d->delays;
-    const int64_t now = steady_ms();
-
-    delays->sum += now - serving->taken_ms;
-    delays->count++;
-
-    const int64_t mean = delays->sum / delays->count;
-    if (now - delays->since < MAX(ADAPT_PERIOD_MIN_MS, mean))
-        return;
-    pace_note_delay(&d->pace, mean);
-    *delays = (struct delays){.since = now};
-}
-
 static int find_unsettled(struct dispenser *d, uint64_t id, struct spot *ret, struct error *err)
 {
     if (!shelf_find(&d->shelf, id, ret))
         return error_usage(err, "no record with the id %ju waits for an answer; answer once for each that was taken",
                            id);
     if (d->settings.adaptive && ret->serving->state == SERVING_OUT)
-        note_delay(d, ret->serving);
+        pace_note_answer(&d->pace, ret->serving->taken_ms, steady_ms());
     return 0;
 }
 

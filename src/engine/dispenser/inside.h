@@ -38,13 +38,6 @@ struct refill {
     struct buf problems_told; /* const char * */
 };
 
-/* How long the answers of one period took. */
-struct delays {
-    int64_t since;
-    int64_t sum;
-    int64_t count;
-};
-
 struct dispenser {
     struct control *control;
     struct settings settings; /* A shallow copy, with what a dispenser implies. */
@@ -63,7 +56,6 @@ struct dispenser {
     pthread_cond_t changed;
     struct shelf shelf;
     struct pace pace;
-    struct delays delays;
     struct buf rejects; /* To be written before the next commit. */
     uint64_t acknowledged;
     uint64_t rejected;
