@@ -5,10 +5,13 @@
 
 #include "engine/backlog.h"
 #include "engine/commit.h"
+#include "engine/description.h"
 #include "engine/pace.h"
 #include "engine/shapes.h"
 #include "engine/state.h"
 #include "engine/terms.h"
+
+#define PAUSE_MS 500
 
 /* The numbers are stored. */
 enum phase {
@@ -30,7 +33,8 @@ struct run {
     struct job job;
     struct state state;
     struct control *control;
-    int stream_fd;
+    struct kept_pipe pipe;
+    struct metrics_server *metrics;
     bool is_stream;
     bool is_member;    /* See engine/membership.h. */
     bool member_waits; /* For a store that is away. */
@@ -42,6 +46,9 @@ struct run {
     bool has_baseline;
     struct progress baseline; /* What earlier processes had landed. */
     bool paused;
+    bool has_concluded;
+
+    uint64_t to_drop;         /* Records that could not be written, and are to be read again. */
     struct buf problems_told; /* const char * */
 };
 
@@ -58,10 +65,12 @@ struct attempt {
     struct sink *sink;
     struct shapes shapes;
     struct terms terms;
+    struct description_writer description;
     struct progress progress;
     struct pace pace;
     uint64_t paced_records; /* That have landed. */
     struct backlog backlog;
+    uint64_t dropped;
     struct commit commit;
 };
 
@@ -71,5 +80,8 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err);
 /* At the end of the input: seals, commits and publishes everything. */
 int attempt_finish(struct attempt *a, struct error *err);
 void attempt_close(struct attempt *a);
+/* A step of attempt_open(), which `check` takes too. */
+int attempt_resume_source(struct attempt *a, struct error *err);
 
 void progress_save(const struct progress *progress, struct transaction *t);
+int progress_load(struct progress *progress, struct ledger *ledger, struct error *err);
