@@ -146,6 +146,8 @@ static int take_long_record(struct dispenser *d, struct error *err)
 
         batch->rejects.len = 0;
         buf_add_text(&reason, oversize_problem);
+        if (is_first)
+            batch_frame_rejects(batch);
         if (is_first && !reason.failed)
             long_reject_begin(&r->oversize, &batch->origin, buf_slice(&reason), &batch->rejects);
         long_reject_more(&r->oversize, buf_slice(&block->data), &batch->rejects);
