@@ -256,6 +256,7 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
         encoder->encode(rows, &batch->encoded);
         if (rows->plan->table)
             handle_misfits(batch, rows, for_misfits);
+        batch->has_marker &= !batch->needs_column;
         if (t->job->encoding && !batch->encoded.failed)
             framing_convert(t->job, &w->converter, rows, start, &batch->encoded, &w->text);
         for (size_t i = 0; batch->is_refused && i < rows->count; i++)

@@ -18,8 +18,7 @@ void reject_add_reason(const struct row *row, struct buf *out)
     buf_add_text(out, row->problem);
 }
 
-/* A file's name need not be UTF-8, but JSON must be. */
-static void add_as_text(struct slice bytes, struct buf *out)
+void reject_add_text(struct slice bytes, struct buf *out)
 {
     AUTO_BUF ascii = {0};
 
@@ -44,10 +43,10 @@ void reject_add_frame(const struct format *format, const struct preamble *preamb
     if (header.len > 0)
         buf_add_text(out, header.len > HEADER_MAX ? ",\"header\":null" : ",\"header\":");
     if (header.len > 0 && header.len <= HEADER_MAX)
-        add_as_text(buf_slice(&header), out);
+        reject_add_text(buf_slice(&header), out);
     if (footer.len > 0) {
         buf_add_text(out, ",\"footer\":");
-        add_as_text(buf_slice(&footer), out);
+        reject_add_text(buf_slice(&footer), out);
     }
 }
 
@@ -60,13 +59,13 @@ static void add_head(const struct origin *origin, struct slice reason, struct bu
     if (out->failed)
         return;
     buf_add_text(out, "{\"source\":");
-    add_as_text(buf_slice(&source), out);
+    reject_add_text(buf_slice(&source), out);
     buf_add_text(out, ",\"line\":");
     buf_add_number(out, origin->line, 1);
     buf_add_text(out, ",\"offset\":");
     buf_add_number(out, origin->offset, 1);
     buf_add_text(out, ",\"reason\":");
-    add_as_text(reason, out);
+    reject_add_text(reason, out);
     buf_add(out, origin->frame);
 }
 
