@@ -25,7 +25,7 @@ class SourceTrial(Trial):
     def start(self, *options, **faults):
         arguments = ["input=in", "state=state", "commit-interval=0", *self.scenario.options, *options]
         command = ("sh", "-c", 'exec "$0" "$@" >&2', self.program)
-        return Process(arguments, self.folder, block_size=self.scenario.block_size, command=command, **faults)
+        return Process(arguments, self.folder, block_size=self.scenario.block_size, program=command, **faults)
 
     def see_through(self, process):
         lines = process.wait().said.splitlines()
