@@ -7,10 +7,10 @@ import pytest
 from support.files import original, rejects
 
 from .events import make_events
-from .process import KILLED, Process
+from .process import FINISHED, KILLED, Process
 from .scenarios import AFTER_COMMIT, Scenario
 from .test_power_loss import cuts  # noqa: F401
-from .test_sweep import WRITES, die, fail_with, sweep  # noqa: F401
+from .test_sweep import WRITES, fail_with, sweep  # noqa: F401
 from .trial import Trial
 
 
@@ -62,12 +62,12 @@ def scenario(request, installed):
     return Scenario("{id}", lambda _: "", EVENTS, ("max-record=1K", *request.param), block_size=1024, trial=Example)
 
 
-def test_a_kill_at_any_call_of_a_source_loses_nothing(sweep, scenario):  # noqa: F811
-    sweep(scenario, die, takes=False)
+@pytest.mark.parametrize(("action", "which"), [("die", {}), ("tear", {"calls": WRITES})], ids=["kill", "tear"])
+def test_a_kill_at_any_call_of_a_source_loses_nothing(sweep, scenario, action, which):  # noqa: F811
+    def die(trial, faults):
+        assert trial.run(action=action, **faults).status in (KILLED, *FINISHED)
 
-
-def test_a_torn_write_of_a_source_loses_nothing(sweep, scenario):  # noqa: F811
-    sweep(scenario, lambda trial, faults: die(trial, faults, "tear"), takes=False, calls=WRITES)
+    sweep(scenario, die, takes=False, **which)
 
 
 @pytest.mark.parametrize("number", [errno.EIO, errno.ENOSPC])

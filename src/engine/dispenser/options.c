@@ -16,8 +16,7 @@ static int refuse_output_options(const struct settings *s, struct error *err)
         "Input", "Live input", "Records of several lines", "Load", "Reading formats", "Fields", "Storm", NULL};
     static const char *const others[] = {
         "format",     "worker", "xml-record",      "xml-input-record",  "input-delay", "state",
-        "max-record", "memory", "commit-interval", "input-punctuation", "quiet",       "verbose",
-        "log-format", NULL};
+        "max-record", "memory", "commit-interval", "input-punctuation", "log-format",  NULL};
     const struct option_row *option;
     const char *section = "";
 
