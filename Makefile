@@ -14,7 +14,7 @@ TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 xz-utils lz4 e2fsprogs mount tzdata strace \
 	logrotate faketime
-INTEROP_PACKAGES := python3-venv python3-dev maven default-jre-headless openssl
+INTEROP_PACKAGES := python3-venv python3-dev maven default-jdk-headless openssl
 
 C_FILES = $(shell find bench examples include src tests -name '*.[ch]' | sort)
 

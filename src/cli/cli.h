@@ -15,6 +15,7 @@ struct command {
 extern const struct command command_check, command_forget, command_status, command_verify;
 extern const struct command command_run;
 extern const struct command command_import;
+extern const struct command command_spout;
 
 /* `commands` ends in NULL. */
 void print_help(const struct command *const *commands);

@@ -4,7 +4,8 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
-    &command_run, &command_check, &command_status, &command_verify, &command_forget, &command_import, NULL,
+    &command_run,    &command_check,  &command_status, &command_verify,
+    &command_forget, &command_import, &command_spout,  NULL,
 };
 
 static const struct command *find_command(const char *name)
