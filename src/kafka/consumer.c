@@ -145,7 +145,7 @@ static int make_handle(struct consumer *c, struct error *err)
     (void)rd.rd_kafka_poll_set_consumer(c->handle);
     c->queue = rd.rd_kafka_queue_get_consumer(c->handle);
     rd.rd_kafka_queue_io_event_enable(c->queue, c->wait_fd, &wake, sizeof(wake));
-    return 0;
+    return prefetch_init(&c->prefetch, c->handle, err);
 }
 
 int consumer_open(const struct source_config *config, const struct kafka_address *address, struct consumer **ret,
@@ -185,6 +185,7 @@ void consumer_close(struct consumer *c)
         rd.rd_kafka_destroy(c->handle);
     }
     fs_close(&c->wait_fd);
+    prefetch_done(&c->prefetch);
     buf_done(&c->secrets);
     buf_done(&c->assignment);
     free(c);
@@ -276,6 +277,7 @@ int consumer_poll(struct consumer *c, rd_kafka_message_t **ret, struct error *er
         eventfd_t wakes;
 
         if (message && sift(c, message)) {
+            prefetch_note(&c->prefetch, message);
             *ret = message;
             return DELIVERY_MESSAGE;
         }
@@ -286,6 +288,7 @@ int consumer_poll(struct consumer *c, rd_kafka_message_t **ret, struct error *er
         /* What arrives from now on wakes the caller, and one more poll finds what came before. */
         (void)eventfd_read(c->wait_fd, &wakes);
         armed = true;
+        prefetch_wake(&c->prefetch);
     }
     if (c->is_lost)
         return error_set(err, -ESTALE, "the group has given up waiting for this member");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kafka/consumer.h"
+#include "kafka/prefetch.h"
 
 struct consumer {
     const struct source_config *config;
@@ -10,6 +11,7 @@ struct consumer {
     rd_kafka_queue_t *queue;
     int wait_fd;
     struct buf secrets;
+    struct prefetch prefetch;
 
     int64_t opened_ms;
     int connect_wait_ms;

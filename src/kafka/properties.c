@@ -4,6 +4,8 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789._"
 #define SETTING_TEXT_MAX 24
+/* The library refuses less than its message.max.bytes. */
+#define FETCH_MIN 1000000
 
 struct property {
     const char *name;
@@ -16,6 +18,7 @@ static const struct property defaults[] = {
     {"session.timeout.ms", "10000"},
     {"heartbeat.interval.ms", "1000"},
     {"fetch.wait.max.ms", "100"},
+    {"fetch.queue.backoff.ms", "10"}, /* From librdkafka 2.2. See prefetch.h. */
     {"log_level", "2"},
 };
 
@@ -128,18 +131,23 @@ static void set_ours(rd_kafka_conf_t *conf, const struct property *properties, s
         (void)rd.rd_kafka_conf_set(conf, properties[i].name, properties[i].value, NULL, 0);
 }
 
-/* The library's queue is over its limit by up to one fetch from each broker. */
+static void set_number(rd_kafka_conf_t *conf, const char *name, size_t number)
+{
+    char text[SETTING_TEXT_MAX];
+
+    (void)snprintf(text, sizeof(text), "%zu", number);
+    set_ours(conf, &(struct property){name, text}, 1);
+}
+
+/* The library's queue passes its limits by one fetch from each broker, which is decompressed, and a message takes some
+ * 300 bytes beside its own. So fetches are small. */
 static void limit_memory(rd_kafka_conf_t *conf, size_t memory)
 {
-    const size_t queued = MIN(memory / 16, 64 * MIB);
-    char kilobytes[SETTING_TEXT_MAX];
-    char fetched[SETTING_TEXT_MAX];
+    const size_t queued = MIN(memory / 32, 64 * MIB);
 
-    (void)snprintf(kilobytes, sizeof(kilobytes), "%zu", queued / KIB);
-    (void)snprintf(fetched, sizeof(fetched), "%zu", MAX(queued / 4, MIB));
-
-    const struct property limits[] = {{"queued.max.messages.kbytes", kilobytes}, {"fetch.max.bytes", fetched}};
-    set_ours(conf, limits, COUNT_OF(limits));
+    set_number(conf, "queued.max.messages.kbytes", queued / KIB);
+    set_number(conf, "queued.min.messages", queued / 256);
+    set_number(conf, "fetch.max.bytes", MAX(queued / 9, FETCH_MIN));
 }
 
 int properties_apply(rd_kafka_conf_t *conf, const struct source_config *config, const struct kafka_address *address,
