@@ -95,7 +95,7 @@ TAILRACE_API const char *tailrace_pipeline_error(const tailrace_pipeline *pipeli
 
 /* The rest may be called from any thread, and from a signal handler. */
 
-/* Commits and returns soon. If the input is a pipe, everything is published too. */
+/* Commits and returns soon. If the input is a pipe, everything is published too. A sink ends by its close. */
 TAILRACE_API void tailrace_pipeline_stop(tailrace_pipeline *pipeline);
 /* Ends and publishes the open files, if their names can change. */
 TAILRACE_API void tailrace_pipeline_roll(tailrace_pipeline *pipeline);
@@ -180,6 +180,14 @@ typedef enum {
 } tailrace_step;
 
 TAILRACE_API tailrace_status tailrace_sink_step(tailrace_sink *sink, tailrace_step step, uint64_t id);
+
+/* Importing */
+
+/* Translates the configuration at `path` into a pipeline file, which the caller frees with free(). `system` is streams,
+ * dataflow, viaducta, punch or teraslice. `inputs` ends in NULL, and supplies or replaces the input. The handler is
+ * told each difference from the original and all that is not translated, or else why this failed. Both may be NULL. */
+TAILRACE_API tailrace_status tailrace_import(const char *system, const char *path, const char *const *inputs,
+                                             tailrace_notice_handler *handler, void *context, char **ret_pipeline);
 
 #ifdef __cplusplus
 }
