@@ -49,6 +49,7 @@ struct job {
     struct multiline multiline;
     struct plan *asking; /* Shows which fields the inputs must have. */
     struct zone *zone;
+    struct keepsake keepsake;
     struct arena arena;
 };
 
@@ -72,7 +73,7 @@ static inline bool job_has_file_per_input(const struct job *job)
 /* See struct parcel. */
 static inline uint64_t job_group_of(const struct job *job, const struct input *input)
 {
-    return job->has_file_per_input ? input->id : 0;
+    return job->has_file_per_input || input->lane ? input->id : 0;
 }
 
 static inline bool job_learns_columns(const struct job *job)

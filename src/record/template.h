@@ -23,6 +23,8 @@ enum placeholder {
     PLACE_SOURCE_BASE,
     PLACE_SOURCE_MODIFIED,
     PLACE_WORKER,
+    PLACE_TOPIC,
+    PLACE_PARTITION,
     PLACE_LINE,
     PLACE_OFFSET,
     PLACE_CAPTURE, /* A group of --path-pattern. No template spells it. */

@@ -13,7 +13,7 @@ static int write_rejects(struct sink *sink, struct lane *lane, uint64_t below, u
     if (count == 0)
         return 0;
     if (!lane->rejects) {
-        if (sink_open_part(sink, NULL, SLICE(""), &lane->rejects, err) < 0)
+        if (sink_open_part(sink, NULL, 0, SLICE(""), &lane->rejects, err) < 0)
             return error_code(err);
         lane->rejects->lane = lane;
         lane->rejects_from = rest->offsets[0];
