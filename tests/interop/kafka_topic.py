@@ -10,8 +10,6 @@ from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from support.command import PATIENCE, wait_until
 from support.kafka_broker import KafkaBroker
 
-# So that a killed member is soon replaced.
-BRISK = "--kafka-option session.timeout.ms=3000 --kafka-option heartbeat.interval.ms=100"
 _numbers = itertools.count()
 
 
@@ -27,13 +25,13 @@ class Topic:
         self.broker = broker
         self.name = f"topic-{next(_numbers)}"
         self.url = f"kafka://{broker.address}/{self.name}"
-        self.member = f"{self.url} --group {self.name} {BRISK}"
+        self.member = f"{self.url} --group {self.name}"
         self.once = f"{self.member} --stop-at-end"
         self._settings = {"bootstrap.servers": broker.address, "log_level": 0}
         self.admin = AdminClient(self._settings)
         only(self.admin.create_topics([NewTopic(self.name, partitions)]))
         self._await_partitions(partitions)
-        self.producer = self.new_producer({"enable.idempotence": True})
+        self.producer = self.new_producer({"max.in.flight": 1})
 
     def _await_partitions(self, count):
         self.partitions = count
@@ -42,7 +40,7 @@ class Topic:
     def grow(self, count):
         only(self.admin.create_partitions([NewPartitions(self.name, count)]))
         self._await_partitions(count)
-        self.producer = self.new_producer({"enable.idempotence": True})
+        self.producer = self.new_producer({"max.in.flight": 1})
 
     def new_producer(self, settings):
         return Producer({**self._settings, "message.max.bytes": 8 << 20, **settings})
@@ -60,11 +58,6 @@ class Topic:
             )
         assert self.producer.flush(PATIENCE) == 0
         assert not failures
-
-    def fill(self, numbers):
-        """Sends the same numbers to each partition."""
-        for partition in range(self.partitions):
-            self.send([{"p": partition, "n": n} for n in numbers], partition)
 
     def committed(self):
         """The group's offset for each partition, or None."""

@@ -32,6 +32,7 @@ ssl.keystore.type=PEM
 ssl.keystore.location={folder}/keystore.pem
 log.dirs={folder}/data
 log.cleaner.enable=false
+message.max.bytes=8388608
 log.index.size.max.bytes=1048576
 auto.create.topics.enable=false
 offsets.topic.replication.factor=1
