@@ -8,8 +8,8 @@
 #define CONNECT_WAIT_MAX_MS 4000
 #define CONNECT_PATIENCE_MS 15000
 #define COMPLAINT_GAP_MS 60000
-
-static const char check_login[] = "check security.protocol and the ssl.* and sasl.* settings";
+/* Earlier versions send a nonce that Kafka 4 refuses. */
+#define SOUND_SCRAM_VERSION 0x02060100
 
 bool is_lasting_error(rd_kafka_resp_err_t code)
 {
@@ -76,6 +76,13 @@ static void note_trouble(struct consumer *c, const char *reason, const char *rem
     report(c->config->reporter, KAFKA_SCHEME "%s: %s; trying again", c->address->brokers, buf_text(&shown));
 }
 
+static const char *login_remedy(const char *reason)
+{
+    if (strstr(reason, "SCRAM") && rd.rd_kafka_version() < SOUND_SCRAM_VERSION)
+        return "check the sasl.* settings; for SCRAM, Kafka 4 also needs librdkafka 2.6.1 or later, and this is older";
+    return "check security.protocol and the ssl.* and sasl.* settings";
+}
+
 /* A broker that restarts can cut a handshake short, so a failed login is final only before the first has worked. */
 static void on_error(rd_kafka_t *handle, int code, const char *reason, void *context)
 {
@@ -88,7 +95,7 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *con
     if (code == RD_KAFKA_RESP_ERR__FATAL && rd.rd_kafka_fatal_error(handle, fatal, sizeof(fatal)))
         note_trouble(c, fatal, "see that no two members have one group.instance.id", true);
     else
-        note_trouble(c, reason, is_login ? check_login : "check the address and security.protocol",
+        note_trouble(c, reason, is_login ? login_remedy(reason) : "check the address and security.protocol",
                      is_login && !c->is_connected);
 }
 

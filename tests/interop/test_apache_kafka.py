@@ -6,6 +6,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import confluent_kafka
 import pytest
 from support.command import PATIENCE
 from support.files import contents, landed, original, parse, parse_jsonl, published, read, rejects, write
@@ -299,11 +300,24 @@ def secure(t, mechanism="PLAIN", password=PASSWORD, trusts=True):
     return f"kafka://{t.broker.secure_address}/{t.name} --group {t.name} --stop-at-end --kafka-config client.properties"
 
 
+def with_the_newest_librdkafka():
+    """That of the Python client."""
+    (library,) = Path(confluent_kafka.__file__).parents[1].glob("confluent_kafka.libs/librdkafka*")
+    Path("librdkafka.so.1").symlink_to(library)
+    return {"LD_LIBRARY_PATH": f"{Path.cwd()}:{library.parent}"}
+
+
+def test_scram_with_the_systems_librdkafka_works_or_names_the_version_that_does(tailrace, topic):
+    result = tailrace.run(f"{secure(topic(), 'SCRAM-SHA-512')} {OUT}", status=None)
+    assert result.status == 0 or result.says("librdkafka 2.6.1 or later")
+
+
 @pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
 def test_tls_and_sasl_pass_through_and_the_password_shows_nowhere(tailrace, topic, mechanism):
     t = topic()
     t.send(numbers(3))
-    result = tailrace.run(f"{secure(t, mechanism)} {OUT} --kafka-option debug=all --kafka-option log_level=7")
+    env = with_the_newest_librdkafka() if mechanism != "PLAIN" else None
+    result = tailrace.run(f"{secure(t, mechanism)} {OUT} --kafka-option debug=all --kafka-option log_level=7", env=env)
     assert parse_jsonl(landed()) == numbers(3)
     assert result.says("librdkafka", "SASL")
     assert PASSWORD not in result.stderr
