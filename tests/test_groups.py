@@ -95,6 +95,12 @@ def test_one_file_is_open_until_the_name_changes(tailrace):
     assert contents() == {"a.csv": "n\n0\n1\n", "b.csv": "n\n2\n3\n", "a.1.csv": "n\n4\n"}
 
 
+def test_a_name_that_returns_is_appended_to_when_asked(tailrace):
+    write("in.jsonl", keyed("aba"))
+    tailrace.run("in.jsonl -o out/{.k}.csv --roll-on name --fields n --if-exists append")
+    assert contents() == {"a.csv": "n\n0\n2\n", "b.csv": "n\n1\n"}
+
+
 def test_a_file_may_be_named_by_its_first_record(tailrace):
     write("in.jsonl", keyed("abcde"))
     tailrace.run("in.jsonl -o out/{.k}.csv --name-from first --roll-count 3 --fields n")

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "engine/job.h"
+#include "format/parquet/parquet.h"
 #include "record/path_text.h"
 
 #define ROLL_SIZE_DEFAULT (128 * MIB)
@@ -83,16 +84,21 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
     const struct settings *s = job->settings;
     const struct name_parts parts = format_split_name(slice_of(basename(example)));
 
-    job->format = parts.format;
+    job->format = parts.format ? parts.format : format_by_word(parts.unsupported);
     job->codec = s->compress ? codec_by_name(s->compress) : parts.codec;
     if (s->format && format_by_name(s->format, FORMAT_WRITE, &job->format, err) < 0)
         return error_code(err);
-    if (parts.unsupported.len > 0 && !s->format)
+    if (parts.unsupported.len > 0 && !job->format)
         return error_usage(err,
-                           "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv or "
-                           ".xml, or choose with --format",
+                           "tailrace cannot write .%.*s files; end the name in .log, .jsonl, .json, .csv, .tsv, "
+                           ".xml or .parquet, or choose with --format",
                            SLICE_ARG(parts.unsupported));
     job->format_follows_input = !job->format;
+    if (job->format && job->format->is_columnar && parts.codec)
+        return error_usage(err, "Parquet is compressed inside; take .%s off the name, and choose with --compress",
+                           parts.codec->extension);
+    if (job->format && job->format->is_columnar && parquet_choose_codec(s->compress, &job->codec, err) < 0)
+        return error_code(err);
     if (s->compress && !job->codec && strcasecmp(s->compress, "none") != 0) {
         AUTO_BUF known = {0};
 
@@ -100,7 +106,7 @@ static int settle_encoding(struct job *job, const char *example, struct error *e
             buf_printf(&known, "%s|", codec_at(i)->name);
         return error_usage(err, "--compress needs one of %snone, not \"%s\"", buf_text(&known), s->compress);
     }
-    if (s->level && !job->codec)
+    if (s->level && !job->codec && !s->compress_closed)
         return error_usage(err, "--level is for compressed output; end the name in .gz or .zst, or add --compress");
     if (job->codec && (int)s->level > job->codec->level_max)
         return error_usage(err, "--level for %s goes from 1 to %d", job->codec->name, job->codec->level_max);
@@ -208,6 +214,9 @@ void job_settle_rolling(struct job *job, bool endless)
         job->rolling.size = ROLL_SIZE_DEFAULT;
     if (rolls_unasked && endless && !SETTING_GIVEN(s, roll_time))
         job->rolling.time_ms = ROLL_TIME_DEFAULT_MS;
+    /* A file that grows under a name from its fields would otherwise never close, and so never be deleted. */
+    if (job->in_place && job->can_roll && !SETTING_GIVEN(s, roll_idle))
+        job->rolling.idle_ms = s->keep_for;
 
     /* A conversion of files may start over, so nothing of it shows before its end. */
     if (!job->to_stdout && (endless || !job->is_conversion))

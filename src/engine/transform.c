@@ -58,6 +58,7 @@ void batch_done(struct batch *batch)
     buf_done(&batch->header);
     buf_done(&batch->rejects);
     buf_done(&batch->reasons);
+    buf_done(&batch->frame);
 }
 
 void workspace_done(struct workspace *w)
@@ -68,6 +69,16 @@ void workspace_done(struct workspace *w)
     buf_done(&w->captures);
 }
 
+void batch_frame_rejects(struct batch *batch)
+{
+    const struct input *input = batch->load.block.input;
+
+    batch->frame.len = 0;
+    reject_add_frame(input->format, &input->preamble, &batch->frame);
+    batch->origin.frame = buf_slice(&batch->frame);
+    batch->rejects.failed |= batch->frame.failed;
+}
+
 static void add_reject(struct batch *batch, const struct row *row, struct buf *reason)
 {
     size_t kind = 0;
@@ -76,6 +87,8 @@ static void add_reject(struct batch *batch, const struct row *row, struct buf *r
     reject_add_reason(row, reason);
     if (reason->failed)
         return;
+    if (batch->reject_count == 0)
+        batch_frame_rejects(batch);
     origin_move(&batch->origin, row->raw.ptr);
     reject_add(&batch->origin, buf_slice(reason), row->raw, &batch->rejects);
     batch->reject_count++;
@@ -98,6 +111,29 @@ static bool is_within_limits(const struct rows *rows, const struct row *row)
     return rows->plan->learnt_count + row->field_count <= COLUMNS_MAX && bytes <= COLUMN_NAMES_MAX;
 }
 
+static void stop_before(struct batch *batch, const struct row *row)
+{
+    batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
+    batch->context = row->context;
+    batch->needs_column = true;
+}
+
+/* A value that needs a wider type is like a late key, but only the encoder finds it. */
+static void handle_misfits(struct batch *batch, struct rows *rows, enum late_key late_key)
+{
+    struct row *const end = rows->row + rows->count;
+    struct row *row = rows->row + (late_key == LATE_KEY_REJECTS_ONCE);
+
+    while (row < end && (row->problem != table_misfit || late_key == LATE_KEY_REJECTS))
+        row++;
+    if (row >= end)
+        return;
+    stop_before(batch, row);
+    batch->has_marker = false;
+    for (; row < end; row++)
+        row->problem = left_for_later;
+}
+
 /* A listed field is one without a column. */
 static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_key *late_key)
 {
@@ -107,9 +143,7 @@ static void handle_late_keys(struct batch *batch, struct rows *rows, enum late_k
         } else if (row->problem || row->field_count == 0) {
             continue;
         } else if (*late_key == LATE_KEY_WIDENS && is_within_limits(rows, row)) {
-            batch->rest = slice_between(row->raw.ptr, batch->rest.ptr + batch->rest.len);
-            batch->context = row->context;
-            batch->needs_column = true;
+            stop_before(batch, row);
             row->problem = left_for_later;
         } else {
             row_reject(row, *late_key == LATE_KEY_REJECTS ? no_column : too_many_columns,
@@ -207,6 +241,10 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
             if (rows->row[i].problem != left_for_later)
                 row_reject(&rows->row[i], name_problem, NULL);
         }
+
+        const enum late_key for_misfits = late_key;
+        if (late_key == LATE_KEY_REJECTS_ONCE && rows->count > 0 && rows->row[0].field_count == 0)
+            late_key = LATE_KEY_WIDENS;
         if (rows->plan->learns)
             handle_late_keys(batch, rows, &late_key);
 
@@ -216,6 +254,9 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
 
         const size_t start = batch->encoded.len;
         encoder->encode(rows, &batch->encoded);
+        if (rows->plan->table)
+            handle_misfits(batch, rows, for_misfits);
+        batch->has_marker &= !batch->needs_column;
         if (t->job->encoding && !batch->encoded.failed)
             framing_convert(t->job, &w->converter, rows, start, &batch->encoded, &w->text);
         for (size_t i = 0; batch->is_refused && i < rows->count; i++)

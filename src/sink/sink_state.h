@@ -15,6 +15,7 @@
 struct sink {
     struct sink_config config;
     struct tails tails;
+    struct layouts layouts;
     struct pieces *pieces;
     size_t piece_size;
 
@@ -40,6 +41,7 @@ struct sink {
     struct buf clock_state;
     struct buf text;
     struct buf key;
+    struct buf written_parts; /* uint64_t */
     struct expander expander;
 };
 
