@@ -41,7 +41,8 @@ def audit(root, partitions, count):
     for partition in range(partitions):
         assert sorted(offsets[partition]) == list(range(count))
         assert sorted(ids[partition]) == list(range(len(ids[partition])))
-    kept = sorted(path.suffix for path in Path(root).glob(".tailrace/group-*/*/*/*"))
+    # A draft that a kill has left goes with the partition's next commit.
+    kept = sorted(path.suffix for path in Path(root).glob(".tailrace/group-*/*/*/*") if "~draft" not in path.name)
     assert kept == [".committed"] * partitions + [".manifest"] * partitions
 
 

@@ -40,7 +40,7 @@ def stop(member):
 def test_a_fault_at_any_call_leaves_each_offset_once(tailrace, topic, action):
     t = topic(2)
     fill(t, 0, 8)
-    for at in itertools.count(1):
+    for at in itertools.count(1) if FULL else itertools.count(SEED, 13):
         shutil.rmtree("out", ignore_errors=True)
         # A member that keeps its name takes its own place at once.
         group = f"--group {t.name}-{at} --kafka-option group.instance.id=one"
