@@ -105,9 +105,9 @@ class S3(Site):
 
     def start_to_freeze(self, arguments, before):
         """The request before its commit, or the one that publishes, is held, and reaches the server at the thaw."""
-        ending = {"commit": ".manifest", "publish": ".zst"}[before]
+        kind, ending = {"commit": ("put", ".manifest"), "publish": ("complete", ".zst")}[before]
         self.hold = Hold()
-        self.proxy.on("put", self.hold, when=lambda request: request.target.endswith(ending))
+        self.proxy.on(kind, self.hold, when=lambda request: ending in request.target)
         return self.start(arguments, "frozen", self.proxy.env)
 
     def has_frozen(self, member):

@@ -42,6 +42,13 @@ class Topic:
         self._await_partitions(count)
         self.producer = self.new_producer({"max.in.flight": 1})
 
+    def restart_broker(self):
+        """The admin client can abort if it is asked about a group while it still reconnects."""
+        del self.admin
+        self.broker.stop()
+        self.broker.start()
+        self.admin = AdminClient(self._settings)
+
     def new_producer(self, settings):
         return Producer({**self._settings, "message.max.bytes": 8 << 20, **settings})
 

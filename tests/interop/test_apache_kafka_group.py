@@ -131,8 +131,9 @@ def test_a_full_disk_pauses_a_member(tailrace, topic):
 def test_lost_replies_and_an_outage_of_seaweedfs_leave_each_offset_once(tailrace, topic, bucket, proxy):
     site, t = S3(tailrace, bucket, proxy), topic()
     fill(t, 0, 20)
-    for ending in (".manifest", ".committed", ".zst"):
+    for ending in (".manifest", ".committed"):
         proxy.on("put", drop_reply, when=lambda request, ending=ending: request.target.endswith(ending))
+    proxy.on("complete", drop_reply)
     proxy.on("delete", drop_reply)
     site.start(t.once, env=proxy.env).finish(3)
     proxy.mend()
@@ -172,7 +173,7 @@ class Group:
         while not condition():
             for member in self.members.values():
                 member.wait_until(lambda member=member: Path(f"/proc/{member.pid}").exists())
-            assert time.monotonic() < deadline, [member.stderr for member in self.members.values()]
+            assert time.monotonic() < deadline, "\n\n".join(member.stderr for member in self.members.values())
             time.sleep(0.01)
 
     def settle(self):
@@ -218,8 +219,7 @@ class Group:
 
     def restart_broker(self):
         self.get_busy()
-        self.topic.broker.stop()
-        self.topic.broker.start()
+        self.topic.restart_broker()
 
     def freeze(self, before):
         self.wait_until(lambda: self.landed() == self.sent * 12)
