@@ -52,8 +52,9 @@ def with_faults(**faults):
     return {"LD_PRELOAD": str(BINARY.parent / "libfaults.so"), **variables}
 
 
-def is_stopped(process):
-    return Path(f"/proc/{process.pid}/stat").read_text().split()[2] == "T"
+def state_of(process):
+    """T if it is stopped, and Z if it has ended."""
+    return Path(f"/proc/{process.pid}/stat").read_text().split()[2]
 
 
 class Site:
@@ -86,7 +87,7 @@ class Folder(Site):
         return self.start(arguments, "frozen", with_faults(calls=calls, at=1, action="stop"))
 
     def has_frozen(self, member):
-        return is_stopped(member)
+        return state_of(member) == "T"
 
     def thaw(self, member):
         member.signal(signal.SIGCONT)
@@ -113,7 +114,7 @@ class S3(Site):
     def has_frozen(self, member):
         if self.hold.reached.is_set():
             member.signal(signal.SIGSTOP)
-        return is_stopped(member)
+        return state_of(member) == "T"
 
     def thaw(self, member):
         self.hold.released.set()

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from kafka_sites import NAME, OFFSETS, S3, Folder, audit, message, with_faults
+from kafka_sites import NAME, OFFSETS, S3, Folder, audit, message, state_of, with_faults
 from s3_proxy import ALWAYS, drop_reply, drop_request
 from support.command import PATIENCE
 from support.files import published
@@ -172,12 +172,16 @@ class Group:
         deadline = time.monotonic() + PATIENCE
         while not condition():
             for member in self.members.values():
-                member.wait_until(lambda member=member: Path(f"/proc/{member.pid}").exists())
+                assert state_of(member) != "Z", member.stderr
             assert time.monotonic() < deadline, "\n\n".join(member.stderr for member in self.members.values())
             time.sleep(0.01)
 
+    def is_settled(self):
+        shares = self.topic.shares()
+        return len(shares) == len(self.members) and sum(shares) == 12
+
     def settle(self):
-        self.wait_until(lambda: len(shares := self.topic.shares()) == len(self.members) and sum(shares) == 12)
+        self.wait_until(self.is_settled)
 
     def landed(self):
         return sum(offset or 0 for offset in self.topic.committed())
@@ -222,12 +226,13 @@ class Group:
         self.topic.restart_broker()
 
     def freeze(self, before):
-        self.wait_until(lambda: self.landed() == self.sent * 12)
         self.members["frozen"] = stale = self.site.start_to_freeze(self.arguments, before)
-        self.settle()
-        self.produce()
-        self.wait_until(lambda: self.site.has_frozen(stale))
+        self.wait_until(lambda: self.site.has_frozen(stale) or self.is_settled())
+        while not self.site.has_frozen(stale):
+            self.produce()
+            self.wait_until(lambda: self.site.has_frozen(stale) or self.landed() == self.sent * 12)
         self.wait_until(lambda: self.landed() == self.sent * 12 and len(self.topic.shares()) == 3)
+        self.produce()
         self.site.thaw(stale)
         self.wait_until(lambda: "going on from" in stale.stderr)
         stop(self.members.pop("frozen"))
