@@ -9,11 +9,12 @@ MAKEFLAGS += --no-print-directory
 # Debian packages. Each target installs the ones that it needs and the machine lacks.
 NEED := @scripts/need_packages.sh
 LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev libyaml-dev libpcre2-dev libarchive-dev \
-	libbz2-dev liblzma-dev liblz4-dev libsnappy-dev libexpat1-dev libcurl4-openssl-dev libssl-dev librdkafka-dev
+	libbz2-dev liblzma-dev liblz4-dev libsnappy-dev libexpat1-dev libcurl4-openssl-dev libssl-dev librdkafka-dev \
+	libmicrohttpd-dev
 TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 xz-utils lz4 e2fsprogs mount tzdata strace \
-	logrotate faketime
+	logrotate faketime openssl
 INTEROP_PACKAGES := python3-venv python3-dev maven default-jre-headless openssl
 
 C_FILES = $(shell find bench examples include src tests -name '*.[ch]' | sort)
@@ -87,7 +88,7 @@ demo: all
 # For example: make bench ARGS='P3 P4 --runs 9', or one of the groups formats, shapes and flat.
 # The benchmark runs an rsyslog of its own, and leaves alone the service that Debian's package sets up.
 bench: all $(VENV)/ready
-	$(NEED) isal zstd gzip pigz lz4 xz-utils bzip2 expat rsyslog time
+	$(NEED) python3-dev isal zstd gzip pigz lz4 xz-utils bzip2 expat rsyslog time
 	$(VENV)/bin/python -m bench $(ARGS)
 
 lint: test-build $(VENV)/ready

@@ -1,5 +1,6 @@
 /* The settings of a FileBasedSink, of TextIO.Write or of XmlSink, as one JSON object. */
 #include "compat/document.h"
+#include "format/format.h"
 
 #define BASE "baseOutputFilename|filenamePrefix"
 #define TEMPLATE "fileNamingTemplate|shardNameTemplate|shardTemplate"
@@ -60,7 +61,7 @@ static void translate_name(struct translation *t, struct node *sink, bool is_xml
     if (count == 0)
         note(t, line_of(sink, "numShards"),
              "numShards 0 leaves the number of files to the runner, and tailrace writes "
-             "one; --shards N makes more");
+             "one; change shards for more, or remove it for one from each bundle");
     if (!has_placeholder(template, "{shard:") && count > 1) {
         note(t, line_of(sink, TEMPLATE),
              "the template has no S, so its shards would overwrite one another; "
@@ -121,9 +122,12 @@ static void translate_xml(struct translation *t, struct node *sink)
 static void translate_text(struct translation *t, struct node *sink)
 {
     const char *footer = take_text(t, sink, "footer", NULL);
+    const struct name_parts name =
+        format_split_name(slice_of(t->settings->output ? basename(t->settings->output) : ""));
 
     put(t, "input-format", "lines");
-    put(t, "format", "lines");
+    /* Without it, a program may set a format of its own. */
+    put(t, "format", (name.format && name.format != format_default()) || name.unsupported.len > 0 ? "lines" : NULL);
     put(t, "header", take_text(t, sink, "header", NULL));
     put(t, "footer", footer);
     if (footer && strstr(footer, "{count}"))
