@@ -88,7 +88,7 @@ demo: all
 # For example: make bench ARGS='P3 P4 --runs 9', or one of the groups formats, shapes and flat.
 # The benchmark runs an rsyslog of its own, and leaves alone the service that Debian's package sets up.
 bench: all $(VENV)/ready
-	$(NEED) python3-dev isal zstd gzip pigz lz4 xz-utils bzip2 expat rsyslog time
+	$(NEED) python3-dev isal zstd gzip pigz lz4 xz-utils bzip2 expat rsyslog time kcat maven default-jre-headless openssl
 	$(VENV)/bin/python -m bench $(ARGS)
 
 lint: test-build $(VENV)/ready

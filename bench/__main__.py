@@ -8,6 +8,7 @@ from bench.case import Case
 from bench.cases import CASES
 from bench.flat import FLAT
 from bench.formats import CODECS, FORMATS
+from bench.kafka import KAFKA
 from bench.many_files import MANY_FILES
 from bench.measure import measure
 from bench.operations import OPERATIONS
@@ -23,6 +24,7 @@ from bench.verdict import faults
 DEFAULT = CASES + P6 + FORMATS  # The codecs take minutes by themselves.
 GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
 GROUPS["python"] = PYTHON
+GROUPS["kafka"] = KAFKA
 GROUPS["files"] = MANY_FILES
 GROUPS["parquet"] = PARQUET
 GROUPS["sink"] = SINK
