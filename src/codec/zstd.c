@@ -2,10 +2,11 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "codec/codec.h"
+#include "codec/blocks.h"
 
 /* Twice the usual piece. Without it, one long record would make the tables of the high levels five times as large. */
 #define WINDOW_LOG 20
+#define LEVEL_MAX 19
 
 static bool recognises(struct slice first_bytes)
 {
@@ -31,6 +32,15 @@ static void *compressor_new(int level)
         if (level > 2)
             (void)ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
     }
+    return context;
+}
+
+static void *new_without_checksum(int level)
+{
+    ZSTD_CCtx *context = compressor_new(level);
+
+    if (context)
+        (void)ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 0);
     return context;
 }
 
@@ -88,7 +98,7 @@ const struct codec codec_zstd = {
     .name = "zstd",
     .extension = "zst",
     .recognises = recognises,
-    .level_max = 19,
+    .level_max = LEVEL_MAX,
     .level_default = 1,
     .piece_size = 512 * KIB,
     .compressor_memory = compressor_memory,
@@ -98,4 +108,14 @@ const struct codec codec_zstd = {
     .decompressor_new = decompressor_new,
     .decompress = decompress,
     .decompressor_free = decompressor_free,
+};
+
+const struct codec codec_zstd_block = {
+    .name = "zstd",
+    .level_max = LEVEL_MAX,
+    .level_default = 1,
+    .compressor_memory = compressor_memory,
+    .compressor_new = new_without_checksum,
+    .compress = compress_piece,
+    .compressor_free = compressor_free,
 };

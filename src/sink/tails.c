@@ -12,6 +12,13 @@ struct chunk_trailer {
     uint32_t hash;
 };
 
+/* Where gcc knows that a length is below a page's, it copies with an instruction that is slow to start. */
+static size_t unbounded(size_t len)
+{
+    __asm__("" : "+r"(len));
+    return len;
+}
+
 static struct tail_page *take_page(struct tails *tails)
 {
     struct tail_page *page = tails->free_pages;
@@ -39,7 +46,7 @@ bool tail_append(struct tails *tails, struct tail *tail, struct slice bytes)
             *(tail->first ? &tail->last->next : &tail->first) = page;
             tail->last = page;
         }
-        memcpy(tail->last->bytes + used, bytes.ptr, len);
+        memcpy(tail->last->bytes + used, bytes.ptr, unbounded(len));
         tail->in_memory += (uint32_t)len;
         bytes = slice_from(bytes, len);
     }
@@ -53,7 +60,8 @@ static void move_pages(struct tails *tails, struct tail *tail, size_t most, stru
         struct tail_page *page = tail->first;
         const size_t len = MIN(tail->in_memory, TAIL_PAGE_SIZE);
 
-        buf_append(out, page->bytes, len);
+        __builtin_prefetch(page->next);
+        buf_append(out, page->bytes, unbounded(len));
         tail->in_memory -= (uint32_t)len;
         tail->first = page->next;
         page->next = tails->free_pages;

@@ -3,7 +3,7 @@
 #define SLOTS_MIN 64
 #define STEP 256
 /* A table that is this empty has few collisions, each of which is a branch that the processor cannot foresee. */
-#define SPARSE_SLOTS_MAX 8192
+#define SPARSE_SLOTS_MAX 32768
 #define HASH_MASK (~(uint64_t)UINT32_MAX)
 
 /* Text of up to this many bytes is compared as two words. */
@@ -46,8 +46,7 @@ ALWAYS_INLINE bool is_same_text(struct slice a, struct short_text start, struct 
            (a.len <= SHORT_MAX || memcmp(a.ptr, b.ptr, a.len) == 0);
 }
 
-/* Makes room for this many more values. */
-static bool reserve(struct dictionary *d, size_t more)
+bool dictionary_reserve(struct dictionary *d, size_t more)
 {
     const size_t wanted = dictionary_count(d) + more;
     const size_t old_size = BUF_COUNT(&d->slots, uint64_t);
@@ -115,7 +114,7 @@ bool dictionary_add(struct dictionary *d, struct values v, uint64_t *ret_indices
     for (size_t done = 0; done < v.count; done += STEP) {
         const struct values some = {v.leaf, v.base, v.words + done, MIN(STEP, v.count - done)};
 
-        if (!reserve(d, some.count))
+        if (!dictionary_reserve(d, some.count))
             return false;
         if (leaf_has_bytes(v.leaf))
             add(d, some, ret_indices + done, true);

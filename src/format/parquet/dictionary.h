@@ -12,6 +12,8 @@ struct dictionary {
 };
 
 void dictionary_clear(struct dictionary *d);
+/* Makes room for this many more distinct values at once, which is faster than growing. */
+bool dictionary_reserve(struct dictionary *d, size_t more);
 /* Gives each value's index. All values have the same base until it is cleared. Returns false when memory has run out.
  */
 bool dictionary_add(struct dictionary *d, struct values v, uint64_t *ret_indices);

@@ -7,7 +7,7 @@
 static const struct {
     const struct codec *codec;
     int number;
-} codecs[] = {{&codec_zstd, 6}, {&codec_snappy_block, 1}, {&codec_gzip, 2}, {&codec_lz4_block, 7}};
+} codecs[] = {{&codec_zstd_block, 6}, {&codec_snappy_block, 1}, {&codec_gzip, 2}, {&codec_lz4_block, 7}};
 
 int parquet_choose_codec(const char *name, const struct codec **ret, struct error *err)
 {

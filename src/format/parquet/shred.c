@@ -32,21 +32,27 @@ static __attribute__((noinline)) bool grow(struct shredder *s, struct vector *v)
     return true;
 }
 
+/* A number is told by a branch, so that the processor need not wait for its tag to find the next value. */
 ALWAYS_INLINE const char *take_scalar(struct shredder *s, struct vector *v, const char *p, uint8_t definition,
                                       uint8_t repetition)
 {
     const uint8_t tag = (uint8_t)*p++;
-    size_t len = tag - (size_t)(tag > 0);
+    size_t len = sizeof(uint64_t);
+    uint64_t word = load64(p);
 
-    if (UNLIKELY(tag == ROW_LONG)) {
-        len = load32(p);
-        p += sizeof(uint32_t);
+    if (v->has_bytes || tag != sizeof(uint64_t) + 1) {
+        len = tag - (size_t)(tag > 0);
+        if (UNLIKELY(tag == ROW_LONG)) {
+            len = load32(p);
+            p += sizeof(uint32_t);
+        }
+        word = v->has_bytes ? word_of_place((size_t)(p - s->base), len) : word;
     }
     if (UNLIKELY(v->entry_count == v->capacity) && !grow(s, v))
         return p + len;
 
     const struct vector was = *v;
-    was.words[was.word_count] = was.has_bytes ? word_of_place((size_t)(p - s->base), len) : load64(p);
+    was.words[was.word_count] = word;
     was.definitions[was.entry_count] = (uint8_t)(definition + (tag > 0));
     was.repetitions[was.entry_count] = repetition;
     v->word_count = was.word_count + (tag > 0);

@@ -26,6 +26,8 @@ static bool has_repeats(struct parquet_bench *b, struct values v)
         if (b->failed || dictionary_count(d) > DISTINCT_MAX ||
             (done == 0 && v.count > PROBE_COUNT && dictionary_count(d) > PROBE_COUNT - PROBE_REPEATS_MIN))
             return false;
+        if (done == 0 && dictionary_count(d) > PROBE_COUNT / 2)
+            b->failed |= !dictionary_reserve(d, MIN(v.count, DISTINCT_MAX) * 3 / 4);
     }
     return v.count - dictionary_count(d) >= REPEATS_MIN(v.count);
 }
