@@ -4,6 +4,7 @@
 
 #define WRITE_STEP (256 * KIB)
 #define CHUNK_MAX MIB
+#define CACHE_LINE 64
 
 /* Follows the chunk's bytes, little-endian. */
 struct chunk_trailer {
@@ -60,7 +61,8 @@ static void move_pages(struct tails *tails, struct tail *tail, size_t most, stru
         struct tail_page *page = tail->first;
         const size_t len = MIN(tail->in_memory, TAIL_PAGE_SIZE);
 
-        __builtin_prefetch(page->next);
+        for (size_t line = 0; page->next && line < sizeof(*page); line += CACHE_LINE)
+            __builtin_prefetch((const char *)page->next + line);
         buf_append(out, page->bytes, unbounded(len));
         tail->in_memory -= (uint32_t)len;
         tail->first = page->next;

@@ -5,6 +5,8 @@
 #define DICTIONARY_SIZE_MAX MIB
 #define BUFFER_KEPT (256 * KIB)
 
+_Static_assert(DICTIONARY_SIZE_MAX / 4 + DISTINCT_MAX < 1 << DICTIONARY_INDEX_BITS, "each value has an index");
+
 /* See stripe.h. */
 struct share {
     enum share_form form;

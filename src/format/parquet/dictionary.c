@@ -4,7 +4,7 @@
 #define STEP 256
 /* A table that is this empty has few collisions, each of which is a branch that the processor cannot foresee. */
 #define SPARSE_SLOTS_MAX 32768
-#define HASH_MASK (~(uint64_t)UINT32_MAX)
+#define INDEX_MASK ((1U << DICTIONARY_INDEX_BITS) - 1)
 
 /* Text of up to this many bytes is compared as two words. */
 #define SHORT_MAX 16
@@ -24,6 +24,12 @@ ALWAYS_INLINE uint64_t mix(uint64_t a, uint64_t b)
     const unsigned __int128 product = (unsigned __int128)(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xd6e8feb86659fd93);
 
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Every bit of a product's upper half depends on all the bits below. */
+ALWAYS_INLINE uint32_t fold(uint64_t hash)
+{
+    return (uint32_t)((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32);
 }
 
 ALWAYS_INLINE uint64_t hash_text(struct slice s, struct short_text start)
@@ -48,58 +54,60 @@ ALWAYS_INLINE bool is_same_text(struct slice a, struct short_text start, struct 
 
 bool dictionary_reserve(struct dictionary *d, size_t more)
 {
-    const size_t wanted = dictionary_count(d) + more;
-    const size_t old_size = BUF_COUNT(&d->slots, uint64_t);
+    const size_t count = dictionary_count(d);
+    const size_t old_size = BUF_COUNT(&d->slots, uint32_t);
     size_t size = MAX(old_size, SLOTS_MIN);
 
-    while (size < 2 * wanted || size < MIN(8 * wanted, SPARSE_SLOTS_MAX))
+    while (size < 2 * (count + more) || size < MIN(8 * (count + more), SPARSE_SLOTS_MAX))
         size *= 2;
-    if (!buf_reserve(&d->words, more * sizeof(uint64_t)))
+    if (!buf_reserve(&d->words, more * sizeof(uint64_t)) || !buf_reserve(&d->hashes, (count + more) * sizeof(uint32_t)))
         return false;
     if (size == old_size)
         return true;
+    d->slots.len = 0;
 
-    uint64_t *slots = reserve_words(&d->spare, size);
+    uint32_t *slots = (uint32_t *)(void *)buf_reserve(&d->slots, size * sizeof(*slots));
     if (!slots)
         return false;
-    memset(slots, 0, size * sizeof(*slots));
-    for (size_t i = 0; i < old_size; i++) {
-        const uint64_t slot = BUF_ITEMS(&d->slots, uint64_t)[i];
-        size_t at = slot >> 32;
+    d->slots.len = size * sizeof(*slots);
+    memset(slots, 0, d->slots.len);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t hash = BUF_ITEMS(&d->hashes, uint32_t)[i];
+        size_t at = hash & (size - 1);
 
-        while (slot && slots[at & (size - 1)])
-            at++;
-        slots[at & (size - 1)] |= slot;
+        while (slots[at])
+            at = (at + 1) & (size - 1);
+        slots[at] = (hash & ~INDEX_MASK) | (i + 1);
     }
-    d->spare.len = size * sizeof(*slots);
-    buf_swap(&d->slots, &d->spare);
     return true;
 }
 
 ALWAYS_INLINE void add(struct dictionary *d, struct values v, uint64_t *indices, bool has_bytes)
 {
-    uint64_t *const slots = BUF_ITEMS(&d->slots, uint64_t);
+    uint32_t *const slots = BUF_ITEMS(&d->slots, uint32_t);
+    uint32_t *const hashes = BUF_ITEMS(&d->hashes, uint32_t);
     uint64_t *const words = BUF_ITEMS(&d->words, uint64_t);
-    const size_t mask = BUF_COUNT(&d->slots, uint64_t) - 1;
-    size_t count = dictionary_count(d);
+    const size_t mask = BUF_COUNT(&d->slots, uint32_t) - 1;
+    uint32_t count = (uint32_t)dictionary_count(d);
 
     for (size_t i = 0; i < v.count; i++) {
         const uint64_t word = v.words[i];
         const struct slice text = has_bytes ? word_bytes(v.base, word) : SLICE("");
         const struct short_text start = has_bytes ? short_text_of(text) : (struct short_text){0};
-        const uint64_t hash = (has_bytes ? hash_text(text, start) : mix(word, 0)) & HASH_MASK;
+        const uint32_t hash = fold(has_bytes ? hash_text(text, start) : mix(word, 0));
 
-        for (size_t at = hash >> 32 & mask;; at = (at + 1) & mask) {
-            const uint64_t slot = slots[at];
-            const uint32_t index = (uint32_t)slot - 1;
+        for (size_t at = hash & mask;; at = (at + 1) & mask) {
+            const uint32_t slot = slots[at];
+            const uint32_t index = (slot & INDEX_MASK) - 1;
 
             if (slot == 0) {
                 indices[i] = count;
                 words[count] = word;
-                slots[at] = hash | ++count;
+                hashes[count] = hash;
+                slots[at] = (hash & ~INDEX_MASK) | ++count;
                 break;
             }
-            if ((slot & HASH_MASK) == hash &&
+            if ((slot ^ hash) <= INDEX_MASK &&
                 (has_bytes ? is_same_text(text, start, word_bytes(v.base, words[index])) : words[index] == word)) {
                 indices[i] = index;
                 break;
@@ -133,5 +141,5 @@ void dictionary_done(struct dictionary *d)
 {
     buf_done(&d->words);
     buf_done(&d->slots);
-    buf_done(&d->spare);
+    buf_done(&d->hashes);
 }

@@ -5,10 +5,12 @@
 
 #include "format/parquet/values.h"
 
+#define DICTIONARY_INDEX_BITS 20
+
 struct dictionary {
-    struct buf words; /* uint64_t */
-    struct buf slots; /* uint64_t: half of a hash, and an index from 1. */
-    struct buf spare;
+    struct buf words;  /* uint64_t */
+    struct buf hashes; /* uint32_t, for each of those. */
+    struct buf slots;  /* uint32_t: the top of a hash, and an index from 1. */
 };
 
 void dictionary_clear(struct dictionary *d);

@@ -40,10 +40,8 @@ static void recycle_buffers(struct parquet_bench *b, size_t keep)
 
 bool bench_recycle(struct parquet_bench *b)
 {
-    b->failed |= b->shredder.failed;
     recycle_buffers(b, BUFFER_KEPT);
-    shredder_recycle(&b->shredder);
-    if (b->dictionary.slots.cap + b->dictionary.spare.cap > BUFFER_KEPT)
+    if (b->dictionary.slots.cap + b->dictionary.words.cap > BUFFER_KEPT)
         dictionary_done(&b->dictionary);
     return !b->failed;
 }

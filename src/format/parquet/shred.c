@@ -1,6 +1,6 @@
 #include "format/parquet/shred.h"
 
-#define CAPACITY_KEPT (512 * KIB)
+#define MEMORY_KEPT (8 * MIB)
 
 static void free_vector(struct vector *v)
 {
@@ -28,7 +28,6 @@ static __attribute__((noinline)) bool grow(struct shredder *s, struct vector *v)
     if (s->failed)
         return false;
     v->capacity += more;
-    s->capacity += more;
     return true;
 }
 
@@ -129,7 +128,16 @@ size_t shred(struct shredder *s, const struct parquet_layout *layout, struct sli
 
 void shredder_recycle(struct shredder *s)
 {
-    if (s->capacity > CAPACITY_KEPT)
+    size_t memory = 0;
+
+    /* Room for words that was never written to takes none. */
+    for (size_t i = 0; i < BUF_COUNT(&s->vectors, struct vector); i++) {
+        struct vector *v = &BUF_ITEMS(&s->vectors, struct vector)[i];
+
+        v->most_words = MAX(v->most_words, v->word_count);
+        memory += v->most_words * sizeof(*v->words) + (size_t)v->capacity * 2;
+    }
+    if (memory > MEMORY_KEPT)
         shredder_done(s);
 }
 

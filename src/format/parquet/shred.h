@@ -11,13 +11,13 @@ struct vector {
     uint32_t word_count;
     uint32_t entry_count;
     uint32_t capacity;
+    uint32_t most_words;
     bool has_bytes;
 };
 
 /* A zeroed one is valid. */
 struct shredder {
     struct buf vectors; /* struct vector */
-    size_t capacity;    /* Of all of them. */
     const char *base;
     bool failed;
 };

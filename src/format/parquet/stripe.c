@@ -133,7 +133,7 @@ bool parquet_stripe(struct parquet_bench *b, const struct parquet_layout *layout
 {
     *ret = (struct stripe_size){.rows = shred(&b->shredder, layout, rows)};
     if (ret->rows == 0)
-        return bench_recycle(b);
+        return !b->shredder.failed;
 
     const size_t stripe = begin_length(out);
     for (size_t i = 0; i < parquet_column_count(layout) && !b->shredder.failed; i++) {
@@ -143,6 +143,8 @@ bool parquet_stripe(struct parquet_bench *b, const struct parquet_layout *layout
         end_length(out, share);
     }
     end_length(out, stripe);
+    b->failed |= b->shredder.failed;
+    shredder_recycle(&b->shredder);
     return bench_recycle(b) && !out->failed;
 }
 
