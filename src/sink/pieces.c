@@ -25,7 +25,6 @@ struct pieces {
     void **compressors;            /* One for each thread, made when it first needs one. */
     struct row_groups *row_groups; /* Or NULL. */
     struct buf gathered;
-    size_t in_flight;
     size_t oldest;
     size_t count;
     size_t capacity;
@@ -49,7 +48,7 @@ static int store(void *context, struct part *part, struct slice bytes, struct er
 
 struct pieces *pieces_new(const struct piece_config *config)
 {
-    const size_t capacity = config->threads == 1 ? 1 : (size_t)config->threads * 2 + 1;
+    const size_t capacity = config->threads == 1 ? 1 : (size_t)config->threads * (config->layouts ? 1 : 2) + 1;
     struct pieces *p = calloc(1, sizeof(*p) + capacity * sizeof(p->ring[0]));
 
     if (!p)
@@ -151,11 +150,10 @@ static int write_stripe(struct pieces *p, struct piece *piece, unsigned thread, 
 static int write_oldest(struct pieces *p, unsigned thread, struct error *err)
 {
     struct piece *piece = &p->ring[p->oldest];
-    const size_t kept = MAX(BUFFER_KEPT, 2 * piece->part->draft.piece_size);
+    const size_t kept = piece->layout ? 2 * MAX(piece->part->draft.piece_size, 64 * KIB) : BUFFER_KEPT;
 
     p->oldest = (p->oldest + 1) % p->capacity;
     p->count--;
-    p->in_flight -= piece->plain.len;
     piece->part->in_flight -= piece->plain.len;
 
     const int r = piece->layout ? write_stripe(p, piece, thread, err) : write_compressed(p, piece, err);
@@ -193,13 +191,7 @@ static int cut_plain(struct pieces *p, struct part *part, struct slice more, boo
 static int cut_compressed(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread,
                           struct error *err)
 {
-    int r = 0;
-
-    /* Rows cannot be split, so a long one takes the place of several pieces. */
-    while (r == 0 &&
-           (p->count == p->capacity || (p->row_groups && p->in_flight > p->capacity * part->draft.piece_size)))
-        r = await_oldest(p, thread, err);
-
+    int r = p->count == p->capacity ? await_oldest(p, thread, err) : 0;
     struct piece *piece = &p->ring[(p->oldest + p->count) % p->capacity];
     if (r == 0 && !buf_reserve(&piece->plain, tail_length(&part->tail) + more.len))
         r = error_memory(err);
@@ -217,17 +209,29 @@ static int cut_compressed(struct pieces *p, struct part *part, struct slice more
     piece->part = part;
     piece->last = last;
     part->in_flight += piece->plain.len;
-    p->in_flight += piece->plain.len;
     p->count++;
 
     crew_submit(p->config.crew, &piece->task);
     return 0;
 }
 
+/* A row cannot be split, so a long one is finished before another is read. */
+static int cut_rows(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread,
+                    struct error *err)
+{
+    const bool is_long = more.len > 2 * MAX(part->draft.piece_size, MIB);
+
+    if (more.len == 0 && !last)
+        return 0;
+    if (cut_compressed(p, part, more, last, thread, err) < 0)
+        return error_code(err);
+    return is_long ? pieces_settle(p, part, thread, err) : 0;
+}
+
 int pieces_cut(struct pieces *p, struct part *part, struct slice more, bool last, unsigned thread, struct error *err)
 {
     if (p->row_groups && !part->is_rejects)
-        return more.len > 0 || last ? cut_compressed(p, part, more, last, thread, err) : 0;
+        return cut_rows(p, part, more, last, thread, err);
     if (!p->config.codec || part->is_rejects)
         return cut_plain(p, part, more, last, err);
 

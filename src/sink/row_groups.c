@@ -137,11 +137,18 @@ static int write_chunk(struct row_groups *g, struct part *part, struct column_ta
     return r;
 }
 
+static size_t group_size(const struct row_groups *g)
+{
+    return MIN(GROUP_SIZE, g->config.memory / GROUPS_IN_MEMORY);
+}
+
 static int take_stripes(struct row_groups *g, struct draft *draft, struct error *err)
 {
     struct tails *tails = g->config.tails;
 
-    g->stripes.len = g->unread.len = 0;
+    g->unread.len = 0;
+    /* Room for a whole row group at once, since growing by steps would overshoot. What is not used takes no memory. */
+    (void)buf_reserve(&g->stripes, group_size(g) * 9 / 8);
     if (tail_take(tails, &tails->spill, &draft->stripes, &g->stripes, err) < 0)
         return error_code(err);
     for (struct slice rest = buf_slice(&g->stripes); rest.len > 0;) {
@@ -175,6 +182,7 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
         plain_len += t->chunk.plain_len;
     }
     parquet_add_group_end(draft->stripe_rows, plain_len, &g->metadata);
+    buf_recycle(&g->stripes, group_size(g) * 5 / 4);
     draft->stripe_rows = draft->expected = 0;
     draft->group_count++;
     if (tail_length(&draft->footer) + g->metadata.len > INT32_MAX / 2)
@@ -193,8 +201,7 @@ int row_groups_add(struct row_groups *g, struct part *part, struct slice stripe,
         return error_memory(err);
     draft->stripe_rows += size.rows;
     draft->expected += size.expected;
-    if (draft->stripe_rows < GROUP_ROWS &&
-        tail_length(&draft->stripes) < MIN(GROUP_SIZE, g->config.memory / GROUPS_IN_MEMORY))
+    if (draft->stripe_rows < GROUP_ROWS && tail_length(&draft->stripes) < group_size(g))
         return 0;
     return write_group(g, part, thread, err) < 0 ? error_code(err) : flush(g, part, err);
 }
