@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -10,7 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from support.files import append, contents, landed, parse_jsonl, published, write
+from support.command import REPOSITORY
+from support.files import append, contents, landed, parse_jsonl, published, read, write
 
 LINES = "".join(f"line {number}\n" for number in range(5))
 IN_TWOS = "in.log -o out/{id}.log --roll-count 2"
@@ -136,6 +138,15 @@ def test_a_name_that_recurs_goes_on_with_the_numbers_of_the_destination(tailrace
     assert sorted(os.listdir("done")) == ["a.1.jsonl", "a.2.jsonl", "a.jsonl"]
 
 
+@pytest.mark.parametrize("folder", ["out", "done"])
+def test_a_name_is_not_used_again_while_its_checksum_file_is_there(tailrace, folder):
+    arguments = "--input-format jsonl -o out/{.k}.jsonl --checksum-file" + " --move-to done" * (folder == "done")
+    tailrace.run(arguments, pipe='{"k":"a"}\n')
+    os.remove(f"{folder}/a.jsonl")
+    tailrace.run(arguments, pipe='{"k":"a"}\n')
+    assert sorted(published(folder)) == ["a.1.jsonl", "a.1.jsonl.sha256", "a.jsonl.sha256"]
+
+
 def test_a_move_that_fails_is_owed_to_the_next_run(tailrace):
     write("in.jsonl", '{"k":"a"}\n')
     write("done/a", "in the way")
@@ -222,3 +233,17 @@ def test_what_cannot_work_is_refused_before_anything_is_written(tailrace, argume
     write("in.log", LINES)
     assert tailrace.run(f"in.log {arguments}", status=2).says(words)
     assert os.listdir() == ["in.log"]
+
+
+def test_the_commands_of_the_manual_run(tailrace):
+    page = (REPOSITORY / "docs/publishing.md").read_text().replace("\\\n", "")
+    hand_over, rotate = re.findall(r"^tailrace run (.*)", page, re.MULTILINE)
+    write("orders/a.csv", "id\n007\n")
+    os.mkdir("partner")
+    tailrace.run(hand_over)
+    assert contents("partner") == {"orders-00000.csv": "id\n007\n"}
+    assert published("outbox") == ["orders-00000.csv", "orders-00000.csv.sha256"]
+    assert announced("sent.jsonl")[0].keys() == json.loads(re.search(r"```json\n(.*)", page)[1]).keys()
+    tailrace.run(rotate, pipe="one\n")
+    assert Path("logs/current").is_symlink()
+    assert [read(path) for path in Path("logs").glob("*.log*")] == [b"one\n"]

@@ -87,6 +87,12 @@ def test_variables_come_first_and_may_be_temporary(tailrace, env, s3):
     assert put.headers["Content-MD5"] == "YLcl8QychccNl4gN/oGRsw=="
 
 
+def test_what_waits_for_a_bucket_is_private(tailrace, env):
+    tailrace.run(COMMAND, env=env)
+    (root,) = Path("state-home/tailrace").iterdir()
+    assert root.stat().st_mode & 0o777 == 0o700
+
+
 def test_a_profile_gives_keys_and_a_region(tailrace, env, s3):
     write("aws-credentials", "[default]\naws_access_key_id=WRONG\n[work]\r\n; a=b\r\naws_access_key_id = WORK\r\n")
     write(
@@ -284,6 +290,13 @@ def test_a_profile_that_cannot_be_used_is_not_passed_over(tailrace, env, s3, ser
     other = {"AWS_CONTAINER_CREDENTIALS_FULL_URI": serve(lambda request: json_reply(temporary_keys("OTHER")))}
     assert tailrace.run(COMMAND, env=env | NO_KEYS | other | {"AWS_PROFILE": "work"}, status=2).says(words)
     assert s3.requests == []
+
+
+def test_check_sends_nothing_and_shows_no_secret(tailrace, env, s3):
+    result = tailrace.run(COMMAND, env=env | {"AWS_SESSION_TOKEN": TOKEN}, command="check")
+    assert b"s3://lake/logs/{id}.log" in result.stdout
+    assert_kept_secret(result)
+    assert (s3.requests, Path("state-home").exists()) == ([], False)
 
 
 def test_a_run_to_a_folder_loads_no_library_for_s3(tailrace):
