@@ -31,13 +31,17 @@ def select_input(job: Conversion) -> str:
     return (sql.select_csv if job.from_csv else sql.select_json)([job.data.name], job.fields)
 
 
-def with_duckdb(job: Conversion) -> Work:
+def with_duckdb(job: Conversion, options: str = DUCKDB_OPTIONS) -> Work:
     import duckdb
 
     connection = duckdb.connect(config={"preserve_insertion_order": False})
     connection.execute("SET enable_progress_bar = false")
-    options = DUCKDB_OPTIONS + (f", PARTITION_BY ({job.partition})" if job.partition else "")
+    options += f", PARTITION_BY ({job.partition})" if job.partition else ""
     return lambda: connection.execute(f"COPY ({select_input(job)}) TO '{job.target}' ({options})")
+
+
+def with_duckdb_defaults(job: Conversion) -> Work:
+    return with_duckdb(job, "FORMAT parquet, COMPRESSION zstd")
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,8 @@ def to_parquet(data: Dataset, types: Fields = EVENT_TYPES, partition: str | None
     job = Conversion(data, types, "parquet", partition, all_fields=True)
     schema = ["--schema", EVENT_SCHEMA] if job.from_csv else []
     tailrace = Tailrace([*job.tailrace_arguments(), *schema])
-    return Job(data, tailrace, [Library("DuckDB", with_duckdb, job)], SameTypedRecords(job))
+    beside = [Library("DuckDB, plain zstd", with_duckdb_defaults, job)] if data == EVENTS and not partition else []
+    return Job(data, tailrace, [Library("DuckDB", with_duckdb, job)], SameTypedRecords(job), beside)
 
 
 P6 = [

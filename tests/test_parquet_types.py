@@ -216,3 +216,17 @@ def test_a_later_value_that_its_folder_cannot_hold_brings_the_column_back(tailra
     write("in.jsonl", jsonl([{"k": None, "n": 0}] * SAMPLE + [{"k": "", "n": 1}]))
     tailrace.run("in.jsonl -o out/k={.k}/{id}.parquet")
     assert [file.records[-1] for file in files()] == [{"n": 0}, {"k_value": "", "n": 1}]
+
+
+def test_each_input_that_has_its_own_file_has_its_own_types(tailrace):
+    write("in/a.jsonl", lines_of(1))
+    write("in/b.jsonl", lines_of('"x"'))
+    tailrace.run("in -o out/{source.stem}.parquet")
+    assert [file.types for file in files()] == [{"v": "int64"}, {"v": "text"}]
+
+
+def test_the_types_that_parquet_needs_serve_other_formats_too(tailrace):
+    data = jsonl([{"j": [1], "t": "2027-01-02T12:00:00.120Z"}, {"j": 2, "t": FINE}])
+    result = tailrace.convert(data, "jsonl", "jsonl", "--schema j:json,t:time(3)", status=3)
+    assert result.stdout.decode() == data.splitlines(keepends=True)[0]
+    assert tailrace.convert(data, "jsonl", "jsonl", "--schema t:time(4)", status=2).says("3, 6 or 9")

@@ -189,8 +189,8 @@ void table_report_changes(const struct table *before, const struct table *table,
             schema_spell_type(old->type, &then);
         if (has_learnt_json(column->type) && !(old && has_learnt_json(old->type)))
             report(reporter,
-                   "no one type holds the values of \"%s\", so it is %s, where json is the JSON text of each; "
-                   "choose another with --schema",
+                   "no one type holds the values of \"%s\", so it is %s, which keeps them as JSON text; "
+                   "choose another type with --schema",
                    column->name.ptr, buf_text(&now));
         else if (old && !slice_equal(buf_slice(&then), buf_slice(&now)))
             report(reporter, "\"%s\" was %s, and in new files is %s; to keep one type, give it with --schema",
