@@ -12,15 +12,18 @@ def test_typed_records_span_commits_and_a_new_process(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     when = datetime(2027, 1, 2, tzinfo=timezone.utc)
     for n in range(2):
-        sink = SinkProgram(output="out/{id}.parquet", schema="raw:bytes").open(keeps_position=True)
+        program = SinkProgram(output="out/{id}.parquet", schema="raw:bytes")
         try:
+            sink = program.open(keeps_position=True)
             sink.put(n=n, whole=3.0, when=when, raw=b"\xff\0", tags=(JSON, '["a"]')).commit(b"%d" % n)
             if n == 0:
                 sink.put(n=-1)
+                program.kill()
             else:
                 sink.close()
         finally:
-            sink.end()
+            status = program.end()
+    assert status == 0
     assert published() == ["0.parquet"]
     file = Parquet("out/0.parquet")
     same = {"whole": 3.0, "when": time_of("2027-01-02T00:00:00Z"), "raw": b"\xff\0", "tags": ["a"]}
