@@ -59,7 +59,7 @@ void sink_free(struct sink *sink)
 }
 
 /* Returns the shortest start of the run that has `records` records or `bytes` bytes, or else all of it. */
-static struct run take_front(struct run *run, uint64_t records, uint64_t bytes)
+ALWAYS_INLINE struct run take_front(struct run *run, uint64_t records, uint64_t bytes)
 {
     struct run front = *run;
 
