@@ -37,3 +37,28 @@ function(install_filled name folder)
 endfunction()
 
 install_filled(tailrace.pc ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install_filled(tailrace@.service lib/systemd/system)
+install(FILES packaging/sysusers.conf DESTINATION lib/sysusers.d RENAME tailrace.conf)
+
+# Installs what `tailrace manual FORM` prints.
+function(install_manual form folder name)
+  install(CODE "
+    get_filename_component(folder \"${folder}\" ABSOLUTE BASE_DIR \"\${CMAKE_INSTALL_PREFIX}/\")
+    string(RANDOM unique)
+    set(scratch \"${PROJECT_BINARY_DIR}/manual-\${unique}\")
+    execute_process(COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} \"${PROJECT_BINARY_DIR}/tailrace\" manual ${form}
+      OUTPUT_FILE \"\${scratch}\" RESULT_VARIABLE status)
+    if(NOT status EQUAL 0)
+      message(FATAL_ERROR \"tailrace manual ${form} failed: \${status}\")
+    endif()
+    file(INSTALL \"\${scratch}\" DESTINATION \"\${folder}\" RENAME ${name})
+    file(REMOVE \"\${scratch}\")")
+endfunction()
+
+install_manual(man ${CMAKE_INSTALL_MANDIR}/man1 tailrace.1)
+install_manual(bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions tailrace)
+install_manual(zsh ${CMAKE_INSTALL_DATADIR}/zsh/site-functions _tailrace)
+install_manual(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d tailrace.fish)
+
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)

@@ -20,7 +20,7 @@ else
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
     (export DESTDIR="$scratch" && install_build >/dev/null)
-    find "$scratch" -depth \( ! -type d -o -name tailrace \) -printf '%P\n' | while IFS= read -r file; do
+    find "$scratch" -depth \( ! -type d -o -path "$scratch/*/tailrace" -o -path "$scratch/*/doc/tailrace/*" \) -printf '%P\n' | while IFS= read -r file; do
         path="${DESTDIR:-}/$file"
         if [ -d "$scratch/$file" ]; then
             [ ! -d "$path" ] || rmdir --ignore-fail-on-non-empty -- "$path"

@@ -25,7 +25,7 @@ public class EveryLine {
         public void execute(Tuple tuple, BasicOutputCollector collector) {
             if (ThreadLocalRandom.current().nextInt(10) == 0)
                 throw new FailedException();
-            System.out.println("got " + tuple.getValues());
+            System.out.println(tuple.getLong(2) + " " + tuple.getString(1) + ": " + tuple.getString(0));
         }
 
         public void declareOutputFields(OutputFieldsDeclarer streams) {}

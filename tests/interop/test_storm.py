@@ -70,7 +70,7 @@ def storm(tmp_path, monkeypatch):
 
 def received():
     """Each tuple less its time, which must be one in milliseconds."""
-    return re.findall(r"^got \[(.*), \d{13}\]\n", Path("printed").read_bytes().decode(errors="replace"), re.M)
+    return re.findall(r"^\d{13} (.*)\n", Path("printed").read_bytes().decode(errors="replace"), re.M)
 
 
 def add_lines(word, count):
@@ -80,7 +80,7 @@ def add_lines(word, count):
         path = Path(f"logs/app{number}.log").resolve()
         lines = [f'{word} {number}.{line} "é" \\ \U0001f600' for line in range(count)]
         append(path, "".join(f"{line}\n" for line in lines))
-        tuples += [f"{line}, {path}" for line in lines]
+        tuples += [f"{path}: {line}" for line in lines]
     return tuples
 
 
