@@ -102,7 +102,7 @@ def test_apache_storm_gets_every_line_though_its_bolt_fails_a_tenth(storm):
     assert len(list(Path("state/.tailrace").iterdir())) == TASKS
 
     storm.order("deactivate")
-    storm.wait_for_log("Start to deactivate spout", TASKS)
+    storm.wait_for_log("Deactivating spout", TASKS)
     expected += add_lines("paused", 50)
     storm.order("activate")
     storm.wait_for_tuples(expected)
