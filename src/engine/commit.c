@@ -129,7 +129,8 @@ static int carry_out(struct commit *c, struct error *err)
     a->control->written = c->written;
     a->control->rejected = c->rejected;
     if (a->run->paused && went_on) {
-        a->run->paused = a->control->meter.is_paused = false;
+        a->run->paused = false;
+        a->control->meter.is_paused = false;
         report(&a->control->reporter, "there is room again, so the run goes on");
     }
     const int r = a->ledger ? act(c, err) : 0;

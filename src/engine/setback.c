@@ -50,7 +50,8 @@ bool setback_wait(struct run *run, int result, const struct error *err)
                drops(run)             ? "dropping records until it can be written"
                : is_disk_full(result) ? "pausing until there is room"
                                       : "pausing until it can be written");
-    run->paused = control->meter.is_paused = true;
+    run->paused = true;
+    control->meter.is_paused = true;
     while (drops(run) && !control->stop && steady_ms() < until) {
         const int64_t lines = kept_pipe_drop_lines(&run->pipe, run->job.source.max_record);
 
