@@ -41,12 +41,13 @@ static int check_options(const struct settings *s, struct share share, struct er
         return error_usage(err, "there is no input; name a file, a folder or a glob");
     for (size_t i = 0; i < s->inputs.count; i++) {
         if (strcmp(s->inputs.items[i], "-") == 0 || strstr(s->inputs.items[i], "://"))
-            return error_usage(err, "a source reads files, not %s; name a file, a folder or a glob",
-                               s->inputs.items[i]);
+            return error_usage(err, "a source reads files, not pipes or URLs; name a file, a folder or a glob");
     }
     if (s->format && strcasecmp(s->format, "lines") != 0 && strcasecmp(s->format, "jsonl") != 0)
         return error_usage(err, "a source gives each record by itself, so --format is lines or jsonl, not \"%s\"",
                            s->format);
+    if (s->state && strstr(s->state, "://"))
+        return error_usage(err, "--state is a local or mounted folder, not a URL; give a path");
     if (!s->state && (s->delete_input || s->move_input_to))
         return error_usage(err, "--%s waits until the acknowledgements are stored; add --state",
                            s->delete_input ? "delete-input" : "move-input-to");
@@ -62,12 +63,13 @@ static int open_folder(struct job *job, const char *folder, struct share share, 
     AUTO_BUF text = {0};
 
     buf_printf(&text, "%s%s", folder, *folder && folder[strlen(folder) - 1] != '/' ? "/" : "");
-    job->root = job->location.local_root = arena_copy(&job->arena, buf_slice(&text)).ptr;
+    job->root = arena_copy(&job->arena, buf_slice(&text)).ptr;
     text.len = 0;
     buf_printf(&text, "source %u of %u", share.index, share.count);
     (void)snprintf(job->tag, sizeof(job->tag), "%016jx", hash_bytes(buf_slice(&text)));
     own->pattern = "";
-    if (job_add_absolute(job, job->root, &own->root, err) < 0 ||
+    if (location_parse(job->root, NULL, NULL, &job->arena, &job->location, err) < 0 ||
+        job_add_absolute(job, job->root, &own->root, err) < 0 ||
         (job->settings->move_input_to &&
          job_add_absolute(job, job->settings->move_input_to, &own->moved_inputs, err) < 0))
         return error_code(err);
