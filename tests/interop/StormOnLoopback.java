@@ -22,6 +22,7 @@ public class StormOnLoopback {
             .withDaemonConf(Config.STORM_ZOOKEEPER_SERVERS, List.of("127.0.0.1"))
             .withDaemonConf(Config.STORM_ZOOKEEPER_PORT, keeper.getLocalPort())
             .withDaemonConf(Config.STORM_LOCAL_HOSTNAME, "localhost")
+            .withDaemonConf(Config.TOPOLOGY_MESSAGE_TIMEOUT_SECS, 300)
             .build();
         KillOptions atOnce = new KillOptions();
         atOnce.set_wait_secs(0);

@@ -115,7 +115,7 @@ def test_apache_storm_gets_every_line_though_its_bolt_fails_a_tenth(storm):
     storm.wait_for_tuples(expected)
     # Storm may have stopped before its last acks, but the first lines were over long before.
     assert set(received()) == set(expected)
-    assert sum(each.startswith("first") for each in received()) == FILES * LINES
+    assert sum(": first " in each for each in received()) == FILES * LINES
 
 
 def test_the_page_about_storm_shows_the_example_that_ran():
