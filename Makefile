@@ -14,8 +14,8 @@ LIBRARIES := libsqlite3-dev libzstd-dev libisal-dev zlib1g-dev libxxhash-dev lib
 TEST_LIBRARIES := $(LIBRARIES) libcmocka-dev
 BUILD_PACKAGES := gcc libc6-dev make cmake pkg-config $(LIBRARIES)
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 xz-utils lz4 e2fsprogs mount tzdata strace \
-	logrotate faketime openssl
-INTEROP_PACKAGES := python3-venv python3-dev maven default-jre-headless openssl
+	logrotate faketime openssl groff-base zsh fish systemd
+INTEROP_PACKAGES := dpkg-dev python3-venv python3-dev maven default-jdk-headless openssl
 
 C_FILES = $(shell find bench examples include src tests -name '*.[ch]' | sort)
 
@@ -25,7 +25,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) --pa
 unit-tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: all test test-build test-interop test-sanitizers test-asan test-tsan test-arm64 fuzz demo bench lint format clean
-.PHONY: install uninstall
+.PHONY: install uninstall package docs
 .NOTPARALLEL:
 
 all:
@@ -37,6 +37,13 @@ install uninstall:
 	$(NEED) $(BUILD_PACKAGES)
 	$(if $(SUDO_USER),sudo -u '#$(shell stat -c %u .)') $(MAKE) all
 	DESTDIR="$(DESTDIR)" scripts/install.sh $@ build "$(PREFIX:~/%=$(HOME)/%)"
+
+package: all
+	$(NEED) dpkg-dev
+	scripts/package.sh build build
+
+docs: all
+	build/tailrace manual markdown >docs/options.md
 
 test-build:
 	$(NEED) $(TEST_PACKAGES)

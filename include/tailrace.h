@@ -76,6 +76,8 @@ TAILRACE_API tailrace_status tailrace_ask(tailrace_config *config, tailrace_ques
 
 /* Why the last call failed. */
 TAILRACE_API const char *tailrace_config_error(const tailrace_config *config);
+/* An item of an option that is a list, or NULL past the last. */
+TAILRACE_API const char *tailrace_config_item(const tailrace_config *config, const char *name, size_t index);
 
 /* Pipelines */
 
@@ -103,6 +105,11 @@ typedef struct {
 typedef void tailrace_file_handler(void *context, const tailrace_file *file);
 TAILRACE_API void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handler *handler, void *context);
 
+/* Called once in a run, on its thread, when the settings are accepted, the state is recovered, and reading begins. */
+typedef void tailrace_ready_handler(void *context);
+TAILRACE_API void tailrace_pipeline_on_ready(tailrace_pipeline *pipeline, tailrace_ready_handler *handler,
+                                             void *context);
+
 /* Returns when the input has ended, or after a stop or a failure. */
 TAILRACE_API tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline);
 /* Why the run did not return TAILRACE_OK. */
@@ -129,6 +136,47 @@ typedef enum {
 
 /* Counts what this run has committed. */
 TAILRACE_API uint64_t tailrace_pipeline_count(const tailrace_pipeline *pipeline, tailrace_counter counter);
+
+/* Sources. A source runs a pipeline whose output is the caller, who gets each record at least once. With the option
+ * "state", a restart goes on at each file's first record that was not acknowledged. Any thread may call it. Calls
+ * that fail leave their reason in tailrace_pipeline_error().
+ *
+ *   open -> (next | ack | fail | reject | commit)* -> close */
+
+typedef struct tailrace_source tailrace_source;
+
+/* Its texts last until it is acknowledged or rejected. */
+typedef struct {
+    uint64_t id;      /* The same when it comes again, until the source is closed. */
+    const char *data; /* A line as it is, and any other record as JSON. It is terminated, and has no line end. */
+    size_t len;
+    const char *path;
+    uint64_t line;
+    uint64_t offset;
+    int64_t modified_ms; /* Of its file, since 1970. */
+    uint32_t attempt;    /* From 1. */
+} tailrace_record;
+
+typedef enum {
+    TAILRACE_NEXT_RECORD,
+    TAILRACE_NEXT_NONE, /* Not for now. */
+    TAILRACE_NEXT_END,  /* All of the input is acknowledged, or the pipeline was stopped. */
+    TAILRACE_NEXT_FAILED
+} tailrace_next;
+
+/* Sources with the same input and `shares` deal out its files by name. Use 0 and 1 to take all. */
+TAILRACE_API tailrace_status tailrace_source_open(tailrace_pipeline *pipeline, unsigned share, unsigned shares,
+                                                  tailrace_source **ret);
+/* Waits no longer than `wait_ms`, and never for a disk. Records that have failed come first. */
+TAILRACE_API tailrace_next tailrace_source_next(tailrace_source *source, unsigned wait_ms, tailrace_record *ret);
+/* Each record needs one of these answers, in any order: it is done, it must come again, or it goes to the rejects. */
+TAILRACE_API tailrace_status tailrace_source_ack(tailrace_source *source, uint64_t id);
+TAILRACE_API tailrace_status tailrace_source_fail(tailrace_source *source, uint64_t id);
+TAILRACE_API tailrace_status tailrace_source_reject(tailrace_source *source, uint64_t id, const char *reason);
+/* Stores the positions now. That also happens at each "commit-interval", and on closing. */
+TAILRACE_API tailrace_status tailrace_source_commit(tailrace_source *source);
+/* Frees the source, and returns what tailrace_pipeline_run() would. Accepts NULL. */
+TAILRACE_API tailrace_status tailrace_source_close(tailrace_source *source);
 
 /* Sinks. A sink runs a pipeline whose input is the caller. Any thread may write to it. Calls that fail leave their
  * reason in tailrace_pipeline_error().

@@ -31,6 +31,8 @@ struct tailrace_pipeline {
 tailrace_status pipeline_run(tailrace_pipeline *pipeline);
 /* Call once a sink has been freed. Returns its status, unless it was a bundle that cannot be closed. */
 tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status status, bool closed);
+/* Takes an enum outcome or an error, at the end of a run. */
+tailrace_status pipeline_conclude(tailrace_pipeline *pipeline, int result);
 
 static inline tailrace_status status_of_result(int result, const struct error *err)
 {

@@ -68,16 +68,27 @@ void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handle
     pipeline->control.listener = (struct file_listener){handler ? deliver_file : NULL, pipeline};
 }
 
+void tailrace_pipeline_on_ready(tailrace_pipeline *pipeline, tailrace_ready_handler *handler, void *context)
+{
+    pipeline->control.on_ready = handler;
+    pipeline->control.ready_context = context;
+}
+
 tailrace_status pipeline_run(tailrace_pipeline *pipeline)
 {
     struct control *control = &pipeline->control;
-    struct error *err = &pipeline->error;
 
     control->written = control->rejected = control->published = 0;
     control->opened = control->write_errors = control->dropped = 0;
     meter_reset(&control->meter);
+    return pipeline_conclude(pipeline, run_pipeline(&pipeline->config->settings, control, &pipeline->error));
+}
 
-    const int result = run_pipeline(&pipeline->config->settings, control, err);
+tailrace_status pipeline_conclude(tailrace_pipeline *pipeline, int result)
+{
+    struct control *control = &pipeline->control;
+    struct error *err = &pipeline->error;
+
     control->stop = false;
     if (result == OUTCOME_REJECTED_SOME) {
         error_format(err, 0, false,

@@ -15,9 +15,14 @@ struct command {
 extern const struct command command_check, command_forget, command_status, command_verify;
 extern const struct command command_run;
 extern const struct command command_import;
+extern const struct command command_spout, command_manual;
+/* It ends in NULL. */
+extern const struct command *const commands[];
 
-/* `commands` ends in NULL. */
-void print_help(const struct command *const *commands);
+/* The options, and then --config. Returns false past the last. */
+bool flag_at(size_t index, tailrace_option *ret);
+extern const char help_conclusion[];
+void print_help(void);
 void print_command_help(const struct command *command);
 
 /* Fills the config from the words after the command's name. Says what is wrong, if anything is. */

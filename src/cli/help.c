@@ -6,18 +6,18 @@
 #define INDENT 29
 #define WIDTH 100
 
-static const char conclusion[] = "\n"
-                                 "Placeholders:\n"
-                                 "  {id} {id:05}               The file's number, from 0.\n"
-                                 "  {.name} {.name:path}       A field. With :path its slashes make folders.\n"
-                                 "  {.ts:%Y/%m/%d}             A field, read as a time.\n"
-                                 "  {gmtime:%H} {localtime:%H} The clock.\n"
-                                 "  {source} {source.name} {source.stem}\n"
-                                 "                             The input's path, name, or name less extensions.\n"
-                                 "  {worker} {uuid}            --worker or the host name; a random UUID.\n"
-                                 "  {line} {offset}            In --set only: where the record was read.\n"
-                                 "\n"
-                                 "Exit status: 0 done, 1 failed or interrupted, 2 wrong usage, 3 done with rejects.\n";
+const char help_conclusion[] = "\n"
+                               "Placeholders:\n"
+                               "  {id} {id:05}               The file's number, from 0.\n"
+                               "  {.name} {.name:path}       A field. With :path its slashes make folders.\n"
+                               "  {.ts:%Y/%m/%d}             A field, read as a time.\n"
+                               "  {gmtime:%H} {localtime:%H} The clock.\n"
+                               "  {source} {source.name} {source.stem}\n"
+                               "                             The input's path, name, or name less extensions.\n"
+                               "  {worker} {uuid}            --worker or the host name; a random UUID.\n"
+                               "  {line} {offset}            In --set only: where the record was read.\n"
+                               "\n"
+                               "Exit status: 0 done, 1 failed or interrupted, 2 wrong usage, 3 done with rejects.\n";
 
 static void print_wrapped(int column, const char *text)
 {
@@ -52,7 +52,7 @@ static void print_option(const tailrace_option *option)
     print_wrapped(column, option->preset ? help : option->help);
 }
 
-static void print_options(void)
+bool flag_at(size_t index, tailrace_option *ret)
 {
     static const tailrace_option config = {
         .name = "config",
@@ -60,19 +60,29 @@ static void print_options(void)
         .argument = "FILE",
         .section = "Pipeline files",
         .help = "Read options from a YAML file, with the same names. Flags win over it."};
-    tailrace_option option;
 
-    for (size_t i = 0; tailrace_option_at(i, &option); i++)
-        print_option(&option);
-    print_option(&config);
-    (void)fputs(conclusion, stdout);
+    if (tailrace_option_at(index, ret))
+        return true;
+
+    const bool is_next = tailrace_option_at(index - 1, ret);
+    *ret = config;
+    return is_next;
 }
 
-void print_help(const struct command *const *commands)
+static void print_options(void)
+{
+    tailrace_option option;
+
+    for (size_t i = 0; flag_at(i, &option); i++)
+        print_option(&option);
+    (void)fputs(help_conclusion, stdout);
+}
+
+void print_help(void)
 {
     (void)fputs("tailrace lands streams of records in files, exactly once.\n\nCommands:\n", stdout);
-    for (; *commands; commands++)
-        printf("  %-8s %s\n", (*commands)->name, (*commands)->summary);
+    for (const struct command *const *command = commands; *command; command++)
+        printf("  %-8s %s\n", (*command)->name, (*command)->summary);
     printf("\nEach takes --help. tailrace --version prints the version.\n\n%s", command_run.help);
     print_options();
 }

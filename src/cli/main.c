@@ -3,8 +3,9 @@
 
 #include "cli/cli.h"
 
-static const struct command *const commands[] = {
-    &command_run, &command_check, &command_status, &command_verify, &command_forget, &command_import, NULL,
+const struct command *const commands[] = {
+    &command_run,    &command_check, &command_status, &command_verify, &command_forget, &command_import, &command_spout,
+    &command_manual, NULL,
 };
 
 static const struct command *find_command(const char *name)
@@ -47,7 +48,7 @@ int main(int argc, char **argv)
     if (command) {
         print_command_help(command);
     } else if (is_help) {
-        print_help(commands);
+        print_help();
     } else if (strcmp(name, "--version") == 0) {
         printf("tailrace %s\n", tailrace_version());
     } else {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "cli/service.h"
 #include "cli/watch.h"
 
 static tailrace_pipeline *_Atomic running;
@@ -85,6 +86,7 @@ static tailrace_status run_pipeline(tailrace_config *config)
         return TAILRACE_FAILED;
     }
     watch_begin(pipeline, config);
+    service_attach(pipeline);
     running = pipeline;
     prepare_process();
 

@@ -224,6 +224,10 @@ static const struct option_row options[] = {
     {OPTION("dir-mode", dir_mode, OPTION_TEXT, "MODE"),
      .help = "The permissions of the folders that tailrace makes, such as 0750."},
 
+    {OPTION("emit", emit, OPTION_TEXTS, "STREAM=FIELD,..."), .section = "Storm",
+     .help = "For tailrace spout: a stream and its tuples' fields, from log, path, last_modified, line, offset and "
+             "--fields. May be repeated. By default the topology's declarations decide."},
+
     {OPTION("group-level", group_level, OPTION_TEXT, "LEVEL"), .section = "Sinks of the library",
      .help = "Of nested groups, those of this level make the files. By default the innermost do."},
     {OPTION("checkpoints", checkpoints, OPTION_SWITCH, NULL),

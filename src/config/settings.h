@@ -186,6 +186,7 @@ struct settings {
     uint64_t verbose;
     uint64_t log_format;
     const char *metrics;
+    struct text_list emit;
 
     const struct format *own_format; /* Of the program that calls the library. */
 

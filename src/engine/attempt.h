@@ -43,6 +43,7 @@ struct run {
     bool has_converted; /* The output's name is taken by our own file. */
     bool remove_state;
     bool survey;
+    bool was_ready;
     bool has_baseline;
     struct progress baseline; /* What earlier processes had landed. */
     bool paused;

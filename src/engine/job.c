@@ -171,17 +171,31 @@ static int settle_selection(struct job *job, struct error *err)
     return refuse_unused(job, err);
 }
 
-int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct intake *intake,
-             struct error *err)
+void job_init(struct job *job, const struct settings *settings, const struct reporter *reporter)
 {
-    *job = (struct job){.settings = settings, .source = {.settings = settings, .reporter = reporter, .intake = intake}};
+    *job = (struct job){.settings = settings, .source = {.settings = settings, .reporter = reporter}};
     job->format_options.settings = settings;
     job->source.format_options = job->selection.format_options = &job->format_options;
-    if (job_open_output(job, err) < 0 || job_open_groups(job, err) < 0 || job_open_after(job, err) < 0 ||
-        settle_resources(job, err) < 0 || settle_selection(job, err) < 0 || job_open_formats(job, err) < 0 ||
+}
+
+int job_open_rest(struct job *job, struct error *err)
+{
+    if (settle_resources(job, err) < 0 || settle_selection(job, err) < 0 || job_open_formats(job, err) < 0 ||
         job_open_input(job, err) < 0)
         return error_code(err);
     return job->arena.failed ? error_memory(err) : 0;
+}
+
+int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct intake *intake,
+             struct error *err)
+{
+    job_init(job, settings, reporter);
+    job->source.intake = intake;
+    if (settings->emit.count > 0)
+        return error_usage(err, "--emit is for tailrace spout; remove it");
+    if (job_open_output(job, err) < 0 || job_open_groups(job, err) < 0 || job_open_after(job, err) < 0)
+        return error_code(err);
+    return job_open_rest(job, err);
 }
 
 void job_done(struct job *job)

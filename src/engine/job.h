@@ -57,6 +57,11 @@ struct job {
 /* Borrows the settings, the reporter, and the intake of a sink, which may be NULL. Call job_done() even if it fails. */
 int job_open(struct job *job, const struct settings *settings, const struct reporter *reporter, struct intake *intake,
              struct error *err);
+/* The two ends of job_open(), for a job that writes no files. */
+void job_init(struct job *job, const struct settings *settings, const struct reporter *reporter);
+int job_open_rest(struct job *job, struct error *err);
+/* Yields a folder's absolute path in the job's arena. */
+int job_add_absolute(struct job *job, const char *path, const char **ret, struct error *err);
 /* Settles what depends on the inputs, and refuses fields that they cannot have. */
 int job_meet_source(struct job *job, struct source *source, bool is_first_start, struct error *err);
 /* Settles the output's format. `stored` is that of an earlier run, for when it follows the input and there is none. */

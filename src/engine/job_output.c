@@ -167,7 +167,7 @@ static int settle_naming(struct job *job, struct error *err)
     return 0;
 }
 
-static int add_absolute(struct job *job, const char *path, const char **ret, struct error *err)
+int job_add_absolute(struct job *job, const char *path, const char **ret, struct error *err)
 {
     AUTO_BUF absolute = {0};
     const int r = fs_absolute_path(*path ? path : ".", &absolute);
@@ -186,10 +186,10 @@ static int describe_own_files(struct job *job, struct error *err)
     struct own_files *own = &job->source.own;
     AUTO_BUF text = {0};
 
-    if (add_absolute(job, job->location.local_root, &own->root, err) < 0 ||
-        (s->state && add_absolute(job, s->state, &own->state, err) < 0))
+    if (job_add_absolute(job, job->location.local_root, &own->root, err) < 0 ||
+        (s->state && job_add_absolute(job, s->state, &own->state, err) < 0))
         return error_code(err);
-    if (s->move_input_to && add_absolute(job, s->move_input_to, &own->moved_inputs, err) < 0)
+    if (s->move_input_to && job_add_absolute(job, s->move_input_to, &own->moved_inputs, err) < 0)
         return error_code(err);
     buf_printf(&text, "%s%s", own->root, own->root[1] ? "/" : "");
     job->absolute_root = job->location.kind->is_remote ? job->root : arena_copy(&job->arena, buf_slice(&text)).ptr;

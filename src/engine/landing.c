@@ -13,9 +13,8 @@
 #define QUIET_COMMIT_GAP_MS 5
 #define ROWS_BEFORE_FIELD_REPORT 100
 
-static const char oversize_problem[] =
-    "the record is longer than --max-record; raise that, or look for a missing line end or "
-    "an unclosed quote";
+const char oversize_problem[] = "the record is longer than --max-record; raise that, or look for a missing line end or "
+                                "an unclosed quote";
 static const char unreadable_problem[] = "the input could not be read from here on; mend it and send it again";
 
 enum late_key landing_late_key(const struct landing *l)

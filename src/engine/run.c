@@ -114,6 +114,9 @@ static int try_once(struct run *run, struct error *err)
     struct attempt attempt;
     int r = attempt_open(&attempt, run, err);
 
+    if (r == 0 && !run->was_ready && run->control->on_ready)
+        run->control->on_ready(run->control->ready_context);
+    run->was_ready |= r == 0;
     if (r == 0)
         r = carry_on(&attempt, err);
 

@@ -18,6 +18,8 @@ struct control {
     struct reporter reporter;
     struct intake *intake; /* The input, if that is the caller. */
     struct file_listener listener;
+    void (*on_ready)(void *context); /* Or NULL. */
+    void *ready_context;
     struct meter meter;
 
     atomic_uint_fast64_t written; /* These three are this process's share, as of the last commit. */

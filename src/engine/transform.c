@@ -59,6 +59,7 @@ void batch_done(struct batch *batch)
     buf_done(&batch->rejects);
     buf_done(&batch->reasons);
     buf_done(&batch->frame);
+    buf_done(&batch->places);
 }
 
 void workspace_done(struct workspace *w)
@@ -176,6 +177,18 @@ static struct row *find_marker(struct batch *batch, struct rows *rows, enum mark
     return NULL;
 }
 
+static void note_places(struct batch *batch, const struct rows *rows)
+{
+    for (const struct row *row = rows->row; row < rows->row + rows->count; row++) {
+        if (row->problem == left_for_later)
+            continue;
+        origin_move(&batch->origin, row->raw.ptr);
+
+        const struct place place = {batch->origin.offset, batch->origin.line, row->problem != NULL};
+        BUF_PUSH(&batch->places, place);
+    }
+}
+
 /* Returns false when the first reject must be the last thing that is done. */
 static bool collect(const struct job *job, struct batch *batch, struct workspace *w)
 {
@@ -265,6 +278,8 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
             marker_end = marker->end;
             marker->problem = left_for_later;
         }
+        if (batch->notes_places)
+            note_places(batch, rows);
         go_on = collect(t->job, batch, w);
     }
     batch->parcel.bytes = buf_slice(&batch->encoded);
@@ -288,7 +303,7 @@ static int clear_result(const struct job *job, struct batch *batch, struct error
 {
     parcel_clear(&batch->parcel);
     batch->encoded.len = batch->header.len = batch->rejects.len = batch->reasons.len = 0;
-    batch->reject_count = batch->note_count = 0;
+    batch->reject_count = batch->note_count = batch->places.len = 0;
     batch->needs_column = batch->has_marker = false;
     batch->marker = SLICE("");
 

@@ -13,6 +13,8 @@
 
 #define NOTES_MAX 8
 
+extern const char oversize_problem[];
+
 /* The first reject of one kind in a batch. */
 struct reject_note {
     const char *problem;
@@ -24,6 +26,12 @@ enum late_key {
     LATE_KEY_WIDENS,
     LATE_KEY_REJECTS,
     LATE_KEY_REJECTS_ONCE
+};
+
+struct place {
+    uint64_t offset;
+    uint64_t line;
+    bool is_reject;
 };
 
 struct batch {
@@ -42,6 +50,8 @@ struct batch {
     size_t note_count;
     struct buf reasons;
     struct buf frame;
+    struct buf places; /* With `notes_places`: a struct place for each record, good or bad. */
+    bool notes_places;
     bool is_refused;     /* All of its input is rejected. */
     bool needs_column;   /* The first record of the rest does. */
     bool has_marker;     /* It follows the parcel. */

@@ -29,7 +29,7 @@ void source_close(struct source *source)
 
 void block_clear(struct block *block, struct input *input)
 {
-    *block = (struct block){.data = block->data, .input = input};
+    *block = (struct block){.data = block->data, .before = block->before, .input = input};
     block->data.len = 0;
 }
 

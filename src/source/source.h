@@ -94,6 +94,7 @@ struct receipt {
 
 struct block {
     struct buf data; /* Records end in a line end, even the last of an input. */
+    char *before;    /* If set, it receives the PROOF_SIZE bytes that come before the data. */
     struct input *input;
     enum block_kind kind;
     enum mark mark;
@@ -142,6 +143,12 @@ struct own_files {
 
 struct intake;
 
+/* Of `count` sources over the same input, each takes the files of its own `index`. */
+struct share {
+    unsigned index;
+    unsigned count; /* Or 0. */
+};
+
 typedef int input_visitor(void *context, const struct input *input, struct error *err);
 
 /* What a source leaves for the next of the same run. It is freed when the run ends. */
@@ -159,6 +166,7 @@ struct source_config {
     const struct plan *asking;          /* Shows what is asked of each record. */
     struct keepsake *keepsake;
     struct own_files own;
+    struct share share;
     size_t max_record;
     size_t memory;
     struct kept_pipe *pipe;
