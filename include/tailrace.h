@@ -105,6 +105,11 @@ typedef struct {
 typedef void tailrace_file_handler(void *context, const tailrace_file *file);
 TAILRACE_API void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handler *handler, void *context);
 
+/* Called once in a run, on its thread, when the settings are accepted, the state is recovered, and reading begins. */
+typedef void tailrace_ready_handler(void *context);
+TAILRACE_API void tailrace_pipeline_on_ready(tailrace_pipeline *pipeline, tailrace_ready_handler *handler,
+                                             void *context);
+
 /* Returns when the input has ended, or after a stop or a failure. */
 TAILRACE_API tailrace_status tailrace_pipeline_run(tailrace_pipeline *pipeline);
 /* Why the run did not return TAILRACE_OK. */

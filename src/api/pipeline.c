@@ -68,6 +68,12 @@ void tailrace_pipeline_on_file(tailrace_pipeline *pipeline, tailrace_file_handle
     pipeline->control.listener = (struct file_listener){handler ? deliver_file : NULL, pipeline};
 }
 
+void tailrace_pipeline_on_ready(tailrace_pipeline *pipeline, tailrace_ready_handler *handler, void *context)
+{
+    pipeline->control.on_ready = handler;
+    pipeline->control.ready_context = context;
+}
+
 tailrace_status pipeline_run(tailrace_pipeline *pipeline)
 {
     struct control *control = &pipeline->control;

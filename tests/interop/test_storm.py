@@ -70,7 +70,7 @@ def storm(tmp_path, monkeypatch):
 
 def received():
     """Each tuple less its time, which must be one in milliseconds."""
-    return re.findall(r"^got \[(.*), \d{13}\]\n", Path("printed").read_bytes().decode(errors="replace"), re.M)
+    return re.findall(r"^\d{13} (.*)\n", Path("printed").read_bytes().decode(errors="replace"), re.M)
 
 
 def add_lines(word, count):
@@ -80,7 +80,7 @@ def add_lines(word, count):
         path = Path(f"logs/app{number}.log").resolve()
         lines = [f'{word} {number}.{line} "é" \\ \U0001f600' for line in range(count)]
         append(path, "".join(f"{line}\n" for line in lines))
-        tuples += [f"{line}, {path}" for line in lines]
+        tuples += [f"{path}: {line}" for line in lines]
     return tuples
 
 
@@ -102,7 +102,7 @@ def test_apache_storm_gets_every_line_though_its_bolt_fails_a_tenth(storm):
     assert len(list(Path("state/.tailrace").iterdir())) == TASKS
 
     storm.order("deactivate")
-    storm.wait_for_log("Start to deactivate spout", TASKS)
+    storm.wait_for_log("Deactivating spout", TASKS)
     expected += add_lines("paused", 50)
     storm.order("activate")
     storm.wait_for_tuples(expected)
@@ -115,7 +115,7 @@ def test_apache_storm_gets_every_line_though_its_bolt_fails_a_tenth(storm):
     storm.wait_for_tuples(expected)
     # Storm may have stopped before its last acks, but the first lines were over long before.
     assert set(received()) == set(expected)
-    assert sum(each.startswith("first") for each in received()) == FILES * LINES
+    assert sum(": first " in each for each in received()) == FILES * LINES
 
 
 def test_the_page_about_storm_shows_the_example_that_ran():
