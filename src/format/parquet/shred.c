@@ -1,6 +1,6 @@
 #include "format/parquet/shred.h"
 
-#define CAPACITY_KEPT (512 * KIB)
+#define MEMORY_KEPT (8 * MIB)
 
 static void free_vector(struct vector *v)
 {
@@ -28,25 +28,30 @@ static __attribute__((noinline)) bool grow(struct shredder *s, struct vector *v)
     if (s->failed)
         return false;
     v->capacity += more;
-    s->capacity += more;
     return true;
 }
 
+/* A number is told by a branch, so that the processor need not wait for its tag to find the next value. */
 ALWAYS_INLINE const char *take_scalar(struct shredder *s, struct vector *v, const char *p, uint8_t definition,
                                       uint8_t repetition)
 {
     const uint8_t tag = (uint8_t)*p++;
-    size_t len = tag - (size_t)(tag > 0);
+    size_t len = sizeof(uint64_t);
+    uint64_t word = load64(p);
 
-    if (UNLIKELY(tag == ROW_LONG)) {
-        len = load32(p);
-        p += sizeof(uint32_t);
+    if (v->has_bytes || tag != sizeof(uint64_t) + 1) {
+        len = tag - (size_t)(tag > 0);
+        if (UNLIKELY(tag == ROW_LONG)) {
+            len = load32(p);
+            p += sizeof(uint32_t);
+        }
+        word = v->has_bytes ? word_of_place((size_t)(p - s->base), len) : word;
     }
     if (UNLIKELY(v->entry_count == v->capacity) && !grow(s, v))
         return p + len;
 
     const struct vector was = *v;
-    was.words[was.word_count] = was.has_bytes ? word_of_place((size_t)(p - s->base), len) : load64(p);
+    was.words[was.word_count] = word;
     was.definitions[was.entry_count] = (uint8_t)(definition + (tag > 0));
     was.repetitions[was.entry_count] = repetition;
     v->word_count = was.word_count + (tag > 0);
@@ -123,7 +128,16 @@ size_t shred(struct shredder *s, const struct parquet_layout *layout, struct sli
 
 void shredder_recycle(struct shredder *s)
 {
-    if (s->capacity > CAPACITY_KEPT)
+    size_t memory = 0;
+
+    /* Room for words that was never written to takes none. */
+    for (size_t i = 0; i < BUF_COUNT(&s->vectors, struct vector); i++) {
+        struct vector *v = &BUF_ITEMS(&s->vectors, struct vector)[i];
+
+        v->most_words = MAX(v->most_words, v->word_count);
+        memory += v->most_words * sizeof(*v->words) + (size_t)v->capacity * 2;
+    }
+    if (memory > MEMORY_KEPT)
         shredder_done(s);
 }
 
