@@ -4,15 +4,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "cli/cli.h"
 
-/* A question is short, and builds one table after another. Fresh pages for each would take a quarter of its time. */
-static void reuse_freed_memory(void)
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
+#define HEAP_SIZE ((size_t)64 << 20)
+
+/* A question is short, and with many inputs a third of its time would go on faults for fresh pages. So it gets one heap
+ * of huge pages, which costs nothing until it is used. */
+static void prepare_heap(void)
 {
-#ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#ifdef M_MMAP_MAX
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, (int)(2 * HEAP_SIZE));
+
+    void *heap = aligned_alloc(HUGE_PAGE_SIZE, HEAP_SIZE);
+    if (heap)
+        (void)madvise(heap, HEAP_SIZE, MADV_HUGEPAGE);
+    free(heap);
 #endif
 }
 
@@ -37,7 +47,7 @@ static int ask(char **words, const struct command *command, tailrace_question qu
     struct question_arguments arguments = {.names_folder = question != TAILRACE_CHECK};
     tailrace_status status = config ? read_question(words, config, &arguments) : TAILRACE_FAILED;
 
-    reuse_freed_memory();
+    prepare_heap();
     if (arguments.wants_help)
         print_command_help(command);
     else if (status == TAILRACE_OK)

@@ -48,7 +48,7 @@ struct input_report {
     const char *path; /* Absolute. */
     enum input_state state;
     const char *why;    /* Or NULL. */
-    const char *format; /* NULL for what is skipped, as is `tally`. */
+    const char *format; /* NULL in looking back. Both are NULL for what the source never took. */
     const struct input_tally *tally;
     uint64_t size;
     uint64_t unread;

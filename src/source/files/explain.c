@@ -179,7 +179,9 @@ void explain_inputs(struct file_source *s)
         struct input_report report = {
             .shown = file_shown(file),
             .path = file->path,
-            .format = has_archive_name(file->path) ? "archive" : file->whole->input.format->name,
+            .format = onlooker->looks_back           ? NULL
+                      : has_archive_name(file->path) ? "archive"
+                                                     : file->whole->input.format->name,
             .tally = &file->tally,
             .size = file->facts.size,
             .unread = file_unread(file, file->facts.size),
