@@ -11,9 +11,9 @@ from .process import BUILD, Process
 from .scenarios import Scenario, service
 from .trial import Trial
 
-SHARD = re.compile(r"(?P<partition>.*?)-?(?P<shard>\d+)-of-(?P<shards>\d+)\.jsonl(\.gz)?")
+SHARD = re.compile(r"(?P<partition>.*?)-?(?P<shard>\d+)-of-(?P<shards>\d+)\.jsonl")
 # What a sink does inside its own state is swept in the sink's rows.
-OUTSIDE_THE_SINKS = "@(!(read *|*/bundles/+([0-9a-f])/.tailrace/*)|rename */f+([0-9]) *)"
+OUTSIDE_THE_SINKS = "@(!(read *|*/bundles/+([0-9a-f])?(/*))|@(rename|link|unlink) *.tmp*)"
 
 
 class BundlesTrial(Trial):
@@ -64,7 +64,7 @@ class Bundles(Scenario):
 EVENTS = make_events("in/a.jsonl", 12, bad_every=7) + make_events("in/b.jsonl", 12, first=12, bad_every=0)
 
 SCENARIOS = {
-    "bundles": Bundles("{.service}-{shard}-of-{shards}.jsonl.gz", service, EVENTS),
+    "bundles": Bundles("{.service}-{shard}-of-{shards}.jsonl", service, EVENTS),
     "bundles-padded-overwrite": Bundles(
         "{shard}-of-{shards}.jsonl",
         lambda _: "",
