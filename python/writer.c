@@ -215,7 +215,7 @@ static int read_fields(const struct writer *w, PyObject *record, struct batch *r
 {
     PyObject *key = NULL;
     PyObject *value = NULL;
-    struct slice name;
+    struct slice name = {0};
 
     for (Py_ssize_t cursor = 0; PyDict_Next(record, &cursor, &key, &value);) {
         if (read_name(key, &name) < 0)
