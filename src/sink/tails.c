@@ -4,6 +4,7 @@
 
 #define WRITE_STEP (256 * KIB)
 #define CHUNK_MAX MIB
+#define CACHE_LINE 64
 
 /* Follows the chunk's bytes, little-endian. */
 struct chunk_trailer {
@@ -11,6 +12,13 @@ struct chunk_trailer {
     uint32_t length;
     uint32_t hash;
 };
+
+/* Where gcc knows that a length is below a page's, it copies with an instruction that is slow to start. */
+static size_t unbounded(size_t len)
+{
+    __asm__("" : "+r"(len));
+    return len;
+}
 
 static struct tail_page *take_page(struct tails *tails)
 {
@@ -39,7 +47,7 @@ bool tail_append(struct tails *tails, struct tail *tail, struct slice bytes)
             *(tail->first ? &tail->last->next : &tail->first) = page;
             tail->last = page;
         }
-        memcpy(tail->last->bytes + used, bytes.ptr, len);
+        memcpy(tail->last->bytes + used, bytes.ptr, unbounded(len));
         tail->in_memory += (uint32_t)len;
         bytes = slice_from(bytes, len);
     }
@@ -53,7 +61,9 @@ static void move_pages(struct tails *tails, struct tail *tail, size_t most, stru
         struct tail_page *page = tail->first;
         const size_t len = MIN(tail->in_memory, TAIL_PAGE_SIZE);
 
-        buf_append(out, page->bytes, len);
+        for (size_t line = 0; page->next && line < sizeof(*page); line += CACHE_LINE)
+            __builtin_prefetch((const char *)page->next + line);
+        buf_append(out, page->bytes, unbounded(len));
         tail->in_memory -= (uint32_t)len;
         tail->first = page->next;
         page->next = tails->free_pages;

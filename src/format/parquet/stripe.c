@@ -26,6 +26,8 @@ static bool has_repeats(struct parquet_bench *b, struct values v)
         if (b->failed || dictionary_count(d) > DISTINCT_MAX ||
             (done == 0 && v.count > PROBE_COUNT && dictionary_count(d) > PROBE_COUNT - PROBE_REPEATS_MIN))
             return false;
+        if (done == 0 && dictionary_count(d) > PROBE_COUNT / 2)
+            b->failed |= !dictionary_reserve(d, MIN(v.count, DISTINCT_MAX) * 3 / 4);
     }
     return v.count - dictionary_count(d) >= REPEATS_MIN(v.count);
 }
@@ -131,7 +133,7 @@ bool parquet_stripe(struct parquet_bench *b, const struct parquet_layout *layout
 {
     *ret = (struct stripe_size){.rows = shred(&b->shredder, layout, rows)};
     if (ret->rows == 0)
-        return bench_recycle(b);
+        return !b->shredder.failed;
 
     const size_t stripe = begin_length(out);
     for (size_t i = 0; i < parquet_column_count(layout) && !b->shredder.failed; i++) {
@@ -141,6 +143,8 @@ bool parquet_stripe(struct parquet_bench *b, const struct parquet_layout *layout
         end_length(out, share);
     }
     end_length(out, stripe);
+    b->failed |= b->shredder.failed;
+    shredder_recycle(&b->shredder);
     return bench_recycle(b) && !out->failed;
 }
 
