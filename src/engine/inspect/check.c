@@ -185,7 +185,8 @@ static int show_expired(void *context, const struct published_file *file, struct
 static int show_retention(struct check *c, struct error *err)
 {
     const struct job *job = &c->run.job;
-    struct retention retention = {.age_ms = 0, .size = 0, .ledger = c->attempt.ledger};
+    struct retention retention = {
+        .age_ms = job->settings->keep_for, .size = job->settings->keep_size, .ledger = c->attempt.ledger};
     struct preview preview = {c->sheet, job->root, 0};
 
     if (!retention.age_ms && !retention.size)
