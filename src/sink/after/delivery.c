@@ -9,6 +9,7 @@ struct batch_of_files {
     struct file_window window;
     struct shipment *shipments;
     size_t count;
+    const char *folder; /* Of their outlet. */
     struct transaction transaction;
 };
 
@@ -39,13 +40,14 @@ static int gather(struct delivery *d, struct batch_of_files *b, struct error *er
     b->shipments = calloc(b->window.count + 1, sizeof(*b->shipments));
     if (!b->shipments)
         return error_memory(err);
-    for (; b->count < b->window.count && size < BATCH_SIZE_MAX; b->count++) {
+    for (b->count = 0; b->count < b->window.count && size < BATCH_SIZE_MAX; b->count++) {
         struct shipment *s = &b->shipments[b->count];
 
         if (shipment_load(s, &b->window.files[b->count], &d->shipping, err) < 0)
             return error_code(err);
-        if (strcmp(s->folder, b->shipments->folder) != 0)
+        if (b->count > 0 && strcmp(s->folder, b->folder) != 0)
             break;
+        b->folder = s->folder;
         size += s->original->at.size;
     }
     return 0;
@@ -129,16 +131,16 @@ static int make_known(struct delivery *d, struct batch_of_files *b, struct error
 static int deliver_batch(struct chore *chore, struct error *err)
 {
     struct delivery *d = (struct delivery *)chore;
-    CLEANUP(batch_done) struct batch_of_files b = {0};
+    CLEANUP(batch_done) struct batch_of_files b = {.folder = ""};
     int r = gather(d, &b, err);
 
     if (r < 0 || b.count == 0)
         return r;
-    r = open_outlet(d, b.shipments->folder, err);
+    r = open_outlet(d, b.folder, err);
     r = r < 0 ? r : prepare(d, &b, err);
     r = r < 0 ? r : place(d, &b, err);
     r = r < 0 ? r : make_known(d, &b, err);
-    if (r < 0 || *b.shipments->folder)
+    if (r < 0 || *b.folder)
         outlet_close(&d->shipping.outlet);
     if (r < 0)
         announcer_go_back(&d->announcer);
