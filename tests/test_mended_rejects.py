@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,42 @@ def test_what_is_still_bad_is_rejected_again(tailrace):
     mend(change=lambda text: text.replace("{one", '{"n":1}'))
     tailrace.run("mended.rejects -o out/{id}.jsonl", status=3)
     assert (parse_jsonl(landed()), rejects()[-1]["original"]) == ([{"n": 1}], "{two")
+
+
+@pytest.mark.parametrize("edit", ["sed -i s/{two/2/", "sed -i s/{two/222222222/", "in place"])
+def test_editing_a_file_that_has_landed_repeats_nothing(tailrace, edit):
+    write("in.jsonl", "{one\n{two\n")
+    tailrace.run("in.jsonl -o out/{id}.jsonl", status=3)
+    [first] = Path("out/_rejects").iterdir()
+    mend(change=lambda text: text.replace("{one", "1"))
+    first.unlink()
+    tailrace.run("mended.rejects -o out/{id}.jsonl", status=3)
+    if edit == "in place":
+        write("mended.rejects", Path("mended.rejects").read_text().replace("{two", "2"))
+    else:
+        subprocess.run([*edit.split(), "mended.rejects"], check=True)
+    for _ in range(2):
+        assert tailrace.run("mended.rejects -o out/{id}.jsonl", status=1).says("land twice", "_rejects/")
+    assert landed() == "1\n"
+
+    mend(change=lambda text: "2")
+    assert tailrace.run("mended.rejects -o out/{id}.jsonl").stderr.count("\n") == 1
+    assert landed() == "1\n2\n"
+
+
+def test_a_file_of_which_nothing_was_written_may_be_edited(tailrace):
+    for original, status in [("{one", 3), ("1", 0)]:
+        write("a.rejects", json.dumps({"source": "a.jsonl", "original": original}))
+        tailrace.run("a.rejects -o out/{id}.jsonl", status=status)
+    assert landed() == "1\n"
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.json", '[{"n":0},[{"n":1},2]]'), ("a.jsonl", '{"n":0}\n[{"n":1},2]\n')])
+def test_a_rejected_array_is_still_one_record(tailrace, name, data):
+    write(name, data)
+    tailrace.run(f"{name} -o out/{{id}}.csv", status=3)
+    mend()
+    assert tailrace.run("mended.rejects -o - --format jsonl").stdout == b'[{"n":1},2]\n'
 
 
 @pytest.mark.parametrize(

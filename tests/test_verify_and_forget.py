@@ -1,6 +1,7 @@
 """tailrace verify, and tailrace forget"""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,47 @@ def test_verify_finds_what_is_missing_or_changed(tailrace, extension):
     assert faults(tailrace, f"out {names[4]}", status=0) == {}
     assert tailrace.run("out", command="verify", status=1).says("4 files", "restore")
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("lost", [1, 20])
+def test_a_file_stays_missing_through_later_runs_until_it_is_forgotten(tailrace, lost):
+    write("in.log", "a\n" * 21)
+    for number in range(3):
+        tailrace.run("in.log -o out/{id}.log --roll-count 1")
+        for name in range(lost * (number == 0)):
+            os.remove(f"out/{name}.log")
+        append("in.log", "b\n")
+    os.remove("out/22.log")
+    [pipeline] = ask(tailrace, "verify", status=1)["pipelines"]
+    assert (pipeline["missing_files"], pipeline["missing_records"]) == (lost + 1, lost + 1)
+    assert faults(tailrace) == {f"out/{name}.log": "missing" for name in [*range(min(lost, 16)), 22]}
+    assert faults(tailrace, "out out/20.log", status=0) == {}
+
+    assert ask(tailrace, "forget")["missing_files_forgotten"] == lost + 1
+    assert ask(tailrace, "verify")["pipelines"][0]["sound_files"] == 22 - lost
+    assert tailrace.run("out", command="forget", status=2).says("no published file is missing")
+    assert tailrace.run("in.log -o out/{id}.log --roll-count 1").written == 1
+
+
+def test_a_file_that_has_been_landed_again_is_not_missing(tailrace):
+    for name in "abc":
+        write(f"in/{name}.log", "a\n")
+        tailrace.run("in -o out/{source}")
+        Path("out/a.log").unlink(missing_ok=True)
+    assert faults(tailrace) == {"out/a.log": "missing"}
+    tailrace.run("out in/a.log", command="forget")
+    tailrace.run("in -o out/{source}")
+    assert faults(tailrace, status=0) == {}
+
+
+def test_rejects_that_have_been_dealt_with_are_not_missing(tailrace):
+    write("in.jsonl", "bad\n")
+    tailrace.run("in.jsonl -o out/{id}.jsonl", status=3)
+    shutil.rmtree("out/_rejects")
+    for _ in range(2):
+        assert faults(tailrace, status=0) == {}
+        append("in.jsonl", "{}\n")
+        tailrace.run("in.jsonl -o out/{id}.jsonl")
 
 
 def test_verify_knows_a_file_that_grows_in_place(tailrace):

@@ -116,8 +116,9 @@ const struct command command_forget = {
     .summary = "Have the next run read an input again from its start.",
     .help =
         "Usage:\n"
-        "  tailrace forget OUTPUT_DIR INPUT... [--state DIR] [--json]\n"
+        "  tailrace forget OUTPUT_DIR [INPUT...] [--state DIR] [--json]\n"
         "\n" ABOUT_FOLDER "An INPUT is a file or a folder. What it has landed stays, so its records land twice unless\n"
-        "you remove the files that hold them. Stop the run first.\n",
+        "you remove the files that hold them. With no INPUT, it forgets the published files that verify\n"
+        "finds missing. Stop the run first.\n",
     .run = forget,
 };

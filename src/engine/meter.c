@@ -14,6 +14,7 @@ void meter_init(struct meter *m)
 void meter_reset(struct meter *m)
 {
     m->records_read = m->bytes_read = m->bytes_written = m->bytes_rejected = m->commits = m->commit_ms = 0;
+    m->landed = m->gathered = m->committed = (struct throughput){0};
     m->committing_since = m->oldest_gathered = m->oldest_since = m->oldest_staying = NEVER;
     m->is_paused = m->is_behind = false;
     pthread_mutex_lock(&m->lock);
@@ -52,12 +53,20 @@ void meter_attach(struct meter *m, struct source *source)
     m->left.pinned = 0;
     m->source = source;
     pthread_mutex_unlock(&m->lock);
+    m->landed = m->gathered = m->committed;
+}
+
+static void count(atomic_uint_fast64_t *shown, uint64_t *landed, uint64_t more)
+{
+    *landed += more;
+    if (*landed > *shown)
+        *shown = *landed;
 }
 
 void meter_note_output(struct meter *m, size_t written_bytes, size_t rejected_bytes)
 {
-    m->bytes_written += written_bytes;
-    m->bytes_rejected += rejected_bytes;
+    count(&m->bytes_written, &m->landed.bytes_written, written_bytes);
+    count(&m->bytes_rejected, &m->landed.bytes_rejected, rejected_bytes);
 }
 
 void meter_note_landed(struct meter *m, const struct block *block)
@@ -66,8 +75,8 @@ void meter_note_landed(struct meter *m, const struct block *block)
 
     if (block->is_trial)
         return;
-    m->records_read += records;
-    m->bytes_read += (uint64_t)((int64_t)block->data.len - block->yield.inflation);
+    count(&m->records_read, &m->landed.records_read, records);
+    count(&m->bytes_read, &m->landed.bytes_read, (uint64_t)((int64_t)block->data.len - block->yield.inflation));
     if (records > 0 && m->oldest_since == NEVER)
         m->oldest_since = wall_ms();
 }
@@ -76,9 +85,15 @@ void meter_note_gathered(struct meter *m, int64_t oldest_staying)
 {
     const int64_t oldest = MIN(m->oldest_since, oldest_staying);
 
+    m->gathered = m->landed;
     m->oldest_staying = oldest_staying;
     m->oldest_gathered = MIN(m->oldest_gathered, oldest);
     m->oldest_since = NEVER;
+}
+
+void meter_note_durable(struct meter *m)
+{
+    m->committed = m->gathered;
 }
 
 void meter_note_committed(struct meter *m, int64_t took_ms, bool is_behind)

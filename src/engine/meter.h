@@ -12,12 +12,22 @@
 struct block;
 struct source;
 
+struct throughput {
+    uint64_t records_read;
+    uint64_t bytes_read;
+    uint64_t bytes_written;
+    uint64_t bytes_rejected;
+};
+
 struct meter {
-    /* What has landed, committed or not. */
+    /* What has landed, committed or not. After a setback they stand still until the run has caught up. */
     atomic_uint_fast64_t records_read;
     atomic_uint_fast64_t bytes_read;    /* As they are stored. */
     atomic_uint_fast64_t bytes_written; /* Before compression. */
     atomic_uint_fast64_t bytes_rejected;
+    struct throughput landed;
+    struct throughput gathered;
+    struct throughput committed; /* A new attempt goes on from here. */
 
     atomic_uint_fast64_t commits;
     atomic_uint_fast64_t commit_ms;
@@ -46,6 +56,7 @@ void meter_note_output(struct meter *m, size_t written_bytes, size_t rejected_by
 void meter_note_landed(struct meter *m, const struct block *block);
 /* `oldest_staying` is from sink_oldest_hidden(). */
 void meter_note_gathered(struct meter *m, int64_t oldest_staying);
+void meter_note_durable(struct meter *m);
 /* `is_behind` means that its files wait for a store that is away. */
 void meter_note_committed(struct meter *m, int64_t took_ms, bool is_behind);
 

@@ -1,12 +1,15 @@
 /* Puts inputs back to their start, in one transaction for each pipeline. Their entries stay, since an entry is also
- * what shows that a file with a name like the output's is input. */
+ * what shows that a file with a name like the output's is input. Given no input, it forgets the published files
+ * that are missing. */
+#include "engine/inspect/audit.h"
 #include "engine/inspect/inspect.h"
-#include "engine/inspect/residents.h"
+#include "sink/missing_files.h"
 #include "source/files/catalog.h"
 
 struct forgetting {
     struct sheet *sheet;
     struct asked_paths asked;
+    struct file_sum missing;
     bool is_trial; /* Everything is tried first, so that a refusal changes nothing. */
 };
 
@@ -138,12 +141,61 @@ static int refuse_unknown(const struct asked_paths *asked, const char *root, str
     return 0;
 }
 
+static int forget_missing_in(void *context, const struct resident *resident, struct error *err)
+{
+    struct forgetting *f = context;
+    CLEANUP(change_done) struct change_of_state c = {.lock_fd = -1, .folder_fd = -1};
+    CLEANUP(audit_done) struct audit before = {0};
+    CLEANUP(audit_done) struct audit a = {0};
+    struct resident locked = *resident;
+
+    sync_set_init(&c.unsynced, -1);
+    catalog_init(&c.catalog, &c.config);
+    if (audit_take(&before, resident, &f->asked, err) < 0)
+        return error_code(err);
+    if (before.missing.files == 0)
+        return 0;
+
+    /* A run may have committed since the copy was made. */
+    if (take_over(&c, resident, err) < 0)
+        return error_code(err);
+    locked.ledger = c.ledger;
+    if (audit_take(&a, &locked, &f->asked, err) < 0)
+        return error_code(err);
+    FOR_EACH_OUTPUT(each, &a.outputs)
+    {
+        if (each->is_replaced && each->file.kind == ENTRY_PUBLISHED_FILE)
+            transaction_remove(&c.transaction, ENTRY_PUBLISHED_FILE, each->file.sequence);
+    }
+    FOR_EACH_FAULT(fault, &a)
+    {
+        if (fault->verdict == VERDICT_MISSING && fault->output->file.kind == ENTRY_PUBLISHED_FILE)
+            transaction_remove(&c.transaction, ENTRY_PUBLISHED_FILE, fault->output->file.sequence);
+    }
+    transaction_remove(&c.transaction, ENTRY_HISTORY, MISSING_FILES_ID);
+    f->missing.files += a.missing.files;
+    f->missing.records += a.missing.records;
+    return ledger_commit(c.ledger, &c.transaction, err);
+}
+
+static int forget_missing(const struct settings *question, struct forgetting *f, struct error *err)
+{
+    if (residents_visit(question, forget_missing_in, f, err) < 0)
+        return error_code(err);
+    if (f->missing.files == 0)
+        return error_usage(err, "no published file is missing; to have an input read again, name it too, as in: "
+                                "tailrace forget out/ in/a.csv");
+    sheet_number(f->sheet, "missing_files_forgotten", f->missing.files);
+    sheet_number(f->sheet, "their_records", f->missing.records);
+    return 0;
+}
+
 int inspect_forget(const struct settings *question, struct sheet *sheet, struct error *err)
 {
     struct forgetting f = {.sheet = sheet, .is_trial = true};
 
     if (question->inputs.count == 0)
-        return error_usage(err, "name the output's folder and an input, as in: tailrace forget out/ in/a.csv");
+        return forget_missing(question, &f, err);
 
     int r = asked_paths_open(&f.asked, &question->inputs, err);
     if (r == 0)

@@ -11,13 +11,14 @@ static bool is_transformed(const struct file *file)
 
 uint64_t file_unread(const struct file *file, uint64_t size)
 {
-    const uint64_t read = is_transformed(file) ? file->stored_read : file->position.offset;
+    const uint64_t read = is_transformed(file) ? file->stored_landed : file->position.offset;
 
     if (file->ignored || file->dormant || file->covered)
         return 0;
     if (file->exhausted && (size == file->done.size || (is_transformed(file) && size > file->done.size)))
         return size - file->done.size;
-    return size - MIN(size, read);
+    /* A decompressor reads ahead. */
+    return size - MIN(size - (file->packed && !file->exhausted && size > 0), read);
 }
 
 void condition_note_block(struct file *file, struct block *block)
@@ -27,16 +28,19 @@ void condition_note_block(struct file *file, struct block *block)
     if (cursor->is_trial)
         return;
 
-    const uint64_t read = cursor->archive ? archive_offset(cursor->archive) : cursor->bytes.anchor_end;
+    const uint64_t fetched = cursor->archive ? archive_offset(cursor->archive) : cursor->bytes.anchor_end;
+    const uint64_t ahead = cursor_is_packed(cursor) ? 0 : cursor->reader.pending.len - cursor->reader.start;
+    const uint64_t read = fetched - MIN(fetched, ahead);
     if (cursor_is_packed(cursor) || cursor->reader.stream.encoding)
         block->yield.inflation = (int64_t)block->data.len - (int64_t)(read - MIN(read, file->stored_read));
-    file->stored_read = read;
+    file->stored_read = MAX(file->stored_read, read);
 }
 
 void condition_note_landed(struct file *file, const struct block *block)
 {
     if (block->is_trial)
         return;
+    file->stored_landed += (uint64_t)((int64_t)block->data.len - block->yield.inflation);
     tally_add(&file->tally, &block->yield);
     file->owes_receipt |= block->yield.written + block->yield.rejected > 0 || !file->stored;
 }

@@ -2,23 +2,28 @@
 
 #include <fnmatch.h>
 
+#include "base/hash.h"
 #include "base/json.h"
 #include "record/base64.h"
 #include "source/files/proof.h"
 
 #define READ_STEP (128 * KIB)
+#define PLACES_MAX 8192
 
 struct reject {
     struct buf source;
     struct buf header;
     struct buf footer;
     struct buf original;
+    uint64_t place; /* A hash of its source, line and offset, which mending leaves alone. */
 };
 
 struct mended {
     int fd;
     const struct source_config *config;
     uint64_t hash;
+    struct buf places; /* uint64_t: of its first rejects, sorted. */
+    struct buf print;  /* The hash, and the places. */
     uint64_t offset;
     uint64_t line;
     struct buf text; /* From `start` on, it has been read and not parsed. */
@@ -88,7 +93,7 @@ static bool parse_reject(struct slice line, struct reject *r)
     unsigned originals = 0;
     bool is_sound = *cursor == '{';
 
-    r->source.len = r->header.len = r->footer.len = r->original.len = 0;
+    r->source.len = r->header.len = r->footer.len = r->original.len = r->place = 0;
     while (is_sound && (cursor == line.ptr || *cursor == ',') && json_text()->next_member(&cursor, &member)) {
         const bool is_base64 = slice_equal(member.name, SLICE("original_base64"));
         struct buf *field = slice_equal(member.name, SLICE("source"))                  ? &r->source
@@ -97,9 +102,12 @@ static bool parse_reject(struct slice line, struct reject *r)
                             : is_base64 || slice_equal(member.name, SLICE("original")) ? &r->original
                                                                                        : NULL;
 
+        if (slice_equal(member.name, SLICE("line")) || slice_equal(member.name, SLICE("offset")))
+            r->place += hash_chain(hash_bytes(member.name), hash_bytes(member.value));
         originals += field == &r->original;
         is_sound = !field || take_text(&member, is_base64, field);
     }
+    r->place += hash_bytes(buf_slice(&r->source));
     return is_sound && originals == 1 && r->source.len > 0 && *cursor == '}' && cursor == line.ptr + line.len - 1;
 }
 
@@ -123,14 +131,55 @@ static int read_next(struct mended *m, struct error *err)
         m, "is not a reject, which is one JSON object whose source, original and any header are strings; mend it", err);
 }
 
-/* Half of a file must not land, since mending the rest would have all of it read again. */
+static int compare_places(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(uint64_t));
+}
+
+static int take_print(struct mended *m, struct error *err)
+{
+    if (m->places.len > 0)
+        qsort(m->places.ptr, BUF_COUNT(&m->places, uint64_t), sizeof(uint64_t), compare_places);
+    m->hash = hash_of_start(m->fd, m->offset);
+    pack_number(&m->print, m->hash);
+    buf_add(&m->print, buf_slice(&m->places));
+    if (m->hash == 0 && m->offset > 0)
+        return error_system(err, -EIO, "cannot read it");
+    return m->places.failed || m->print.failed ? error_memory(err) : 0;
+}
+
+struct slice mended_print(const struct mended *m)
+{
+    return buf_slice(&m->print);
+}
+
+enum mended_likeness mended_compare(const struct mended *m, struct slice earlier_print)
+{
+    const size_t count = BUF_COUNT(&m->places, uint64_t);
+    struct unpacker u = {.rest = earlier_print};
+
+    if (unpack_number(&u) == m->hash)
+        return MENDED_SAME;
+    if (MAX(u.rest.len / sizeof(uint64_t), count) >= PLACES_MAX)
+        return MENDED_EDITED;
+    for (size_t at = 0; count > 0 && at + sizeof(uint64_t) <= u.rest.len; at += sizeof(uint64_t)) {
+        if (bsearch(u.rest.ptr + at, m->places.ptr, count, sizeof(uint64_t), compare_places))
+            return MENDED_EDITED;
+    }
+    return MENDED_OTHER;
+}
+
+/* Half of a file must not land, since it could then not be edited. */
 static int check_all(struct mended *m, struct error *err)
 {
     do {
         if (read_next(m, err) < 0)
             return error_code(err);
+        if (m->has_next && BUF_COUNT(&m->places, uint64_t) < PLACES_MAX)
+            BUF_PUSH(&m->places, m->next.place);
     } while (m->has_next);
-    m->hash = hash_of_start(m->fd, m->offset);
+    if (take_print(m, err) < 0)
+        return error_code(err);
     m->offset = m->line = m->text.len = m->start = 0;
     return read_next(m, err);
 }
@@ -232,5 +281,7 @@ void mended_close(struct mended *m)
     reject_done(&m->next);
     reject_done(&m->member);
     buf_done(&m->text);
+    buf_done(&m->places);
+    buf_done(&m->print);
     free(m);
 }
