@@ -1,6 +1,7 @@
 """tailrace status"""
 
 import os
+import random
 import signal
 import zlib
 from pathlib import Path
@@ -83,6 +84,22 @@ def test_it_says_why_a_path_is_not_read(tailrace):
         assert (row["state"], why in row["why"]) == ("skipped", True), row
     unknown = ask(tailrace, "status", "in/out other.log absent.log")["unknown"]
     assert ("no INPUT" in unknown[0]["why"], "no such file" in unknown[1]["why"]) == (True, True)
+
+
+@pytest.mark.parametrize("lines", [100, 60_000])
+def test_it_shows_how_far_a_compressed_input_has_come(tailrace, lines):
+    noise = random.Random(1)
+    text = "".join(noise.randbytes(40).hex() + "\n" for _ in range(lines))
+    size = write("in/a.log.gz", compress("gz", text.encode() + b"\xff\n")).stat().st_size
+    tailrace.run(f"in -o out/{{id}}.jsonl --on-error fail --commit-count {lines // 4} --threads 1", status=1)
+    [row] = status(tailrace)["inputs"]
+    assert (row["state"], 0 < row["unread_bytes"] < size // 2) == ("unread", True)
+
+
+def test_a_followed_input_in_another_encoding_is_done(tailrace):
+    write("in/a.log", "é\n".encode("latin-1") * 9)
+    run = start_live(tailrace, f"{FOLLOW} --input-encoding latin1")
+    run.wait_until(lambda: state_of(tailrace, "in/a.log")[0] == "done")
 
 
 def test_it_remembers_why_an_input_failed(tailrace):
