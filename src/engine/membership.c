@@ -60,6 +60,13 @@ int membership_hand_over(struct attempt *a, struct error *err)
     return commit_now(&a->commit, 0, err);
 }
 
+bool membership_goes_on(const struct run *run, int result)
+{
+    const bool waits = run->job.settings->on_write_error != ON_WRITE_ERROR_FAIL;
+
+    return run->is_member && !run->control->stop && (result == -ESTALE || (result == STORE_AWAY && waits));
+}
+
 int membership_close(struct run *run, int result, struct error *err)
 {
     struct locked_folder *stage = &run->state.stage;
@@ -73,7 +80,7 @@ int membership_close(struct run *run, int result, struct error *err)
     (void)state_remove_folder(stage, &unused);
     if (result == -EBADMSG || (result < 0 && is_gone))
         result = err->code = -ESTALE;
-    if ((result == -ESTALE || (result == STORE_AWAY && !run->member_waits)) && !run->control->stop)
+    if (membership_goes_on(run, result) && !(result == STORE_AWAY && run->member_waits))
         report(&run->control->reporter, "%s; going on from the group's last commit", err->message);
     run->member_waits = result == STORE_AWAY;
     return result;

@@ -13,3 +13,5 @@ int membership_open(struct attempt *a, struct error *err);
 int membership_hand_over(struct attempt *a, struct error *err);
 /* Removes the stage, if there is one. Returns the attempt's result, which is -ESTALE if another attempt can mend it. */
 int membership_close(struct run *run, int result, struct error *err);
+/* Whether an attempt that ended so is followed by another. */
+bool membership_goes_on(const struct run *run, int result);

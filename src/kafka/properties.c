@@ -19,6 +19,7 @@ static const struct property defaults[] = {
     {"heartbeat.interval.ms", "1000"},
     {"fetch.wait.max.ms", "100"},
     {"fetch.queue.backoff.ms", "10"}, /* From librdkafka 2.2. See prefetch.h. */
+    {"check.crcs", "true"},
     {"log_level", "2"},
 };
 

@@ -68,7 +68,7 @@ static int check_agreement(const struct takeover *t, const struct kafka_partitio
     return error_set(err, -EUCLEAN,
                      "the state is damaged: %s has landed in %s up to offset %ju, but the group %s has %s. Stop its "
                      "members, and go on from there with " RESET_TOOL " --group %s --topic %s:%d --to-offset %ju "
-                     "--execute",
+                     "--execute; or, if the topic was made anew, with --to-earliest",
                      p->input.input.names.shown, *t->group->root ? t->group->root : "./", last->offset, t->name,
                      p->committed.offset < 0 ? "no offset for it, as when offsets expire"
                                              : "gone back to an older commit",
