@@ -80,6 +80,10 @@ int membership_close(struct run *run, int result, struct error *err)
     (void)state_remove_folder(stage, &unused);
     if (result == -EBADMSG || (result < 0 && is_gone))
         result = err->code = -ESTALE;
+    if (result == -ESTALE && run->control->stop && !run->job.settings->stop_at_end) {
+        report(&run->control->reporter, "%s; the group goes on from its last commit", err->message);
+        return OUTCOME_DONE;
+    }
     if (membership_goes_on(run, result) && !(result == STORE_AWAY && run->member_waits))
         report(&run->control->reporter, "%s; going on from the group's last commit", err->message);
     run->member_waits = result == STORE_AWAY;

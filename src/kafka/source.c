@@ -109,27 +109,36 @@ static int get_started(struct kafka_source *s, struct error *err)
     return r == DELIVERY_ASSIGNED ? start(s, consumer_assignment(m->consumer), err) : MIN(r, 0);
 }
 
+/* A failure is raised by the next source, once this one's records are published. */
+static int end(struct kafka_source *s, struct error *err)
+{
+    struct error *failure = &s->member->failure;
+    const bool stops = s->config->settings->stop_at_end;
+    const bool is_complete = stops && s->has_started && s->unfinished == 0;
+
+    if (stops && !is_complete && s->base.winding_down && failure->code == 0)
+        error_format(failure, -EINTR, false, "interrupted before the topic's end; run the same command again to go on");
+    if (failure->code < 0 && !s->has_group) {
+        *err = *failure;
+        return error_code(err);
+    }
+    s->has_ended = true;
+    s->base.goes_on = failure->code < 0 || (s->is_revoked && !is_complete && !s->base.winding_down);
+    return SOURCE_ENDED;
+}
+
 static int next(struct source *source, struct demand demand, struct block *block, struct error *err)
 {
     struct kafka_source *s = source_of(source);
 
     if (s->has_ended || source->winding_down)
-        return SOURCE_ENDED;
+        return end(s, err);
     source->wake_at = steady_ms() + POLL_GAP_MS;
     if (!s->has_started && get_started(s, err) < 0)
         return error_code(err);
 
     const int r = s->has_started ? kafka_read_block(s, demand, block, err) : SOURCE_IDLE;
-    const bool has_failed = s->member->failure.code < 0;
-    if (r != SOURCE_ENDED)
-        return r;
-    if (has_failed && !s->has_group) {
-        *err = s->member->failure;
-        return error_code(err);
-    }
-    s->has_ended = true;
-    source->goes_on = has_failed || (s->is_revoked && !(s->config->settings->stop_at_end && s->unfinished == 0));
-    return r;
+    return r == SOURCE_ENDED ? end(s, err) : r;
 }
 
 static void landed(struct source *source, const struct block *block)

@@ -199,6 +199,19 @@ def test_an_offset_waits_for_its_file_and_signals_end_files(tailrace, topic):
     assert [path.name[:6] for path in Path("out/.tailrace").iterdir()] == ["group-"]
 
 
+def test_a_run_to_the_end_that_is_interrupted_publishes_and_fails(tailrace, topic):
+    t = topic()
+    t.send(numbers(1000))
+    member = tailrace.start(f"{t.once} {OUT} --rate 5 --roll-count 2")
+    member.wait_until(published)
+    member.signal(signal.SIGTERM)
+    result = member.finish(1)
+    assert result.says("interrupted before the topic's end")
+    assert parse_jsonl(landed()) == numbers(result.written)
+    tailrace.run(f"{t.once} {OUT}")
+    assert parse_jsonl(landed()) == numbers(1000)
+
+
 def test_start_end_skips_only_what_was_there_at_first(tailrace, topic):
     t = topic()
     t.send(numbers(2))
