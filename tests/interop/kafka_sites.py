@@ -81,9 +81,15 @@ class Folder(Site):
     def fetch(self):
         return "out"
 
+    def remove(self, name):
+        Path("out", name).unlink()
+
+    def write(self, name, data):
+        Path("out", name).write_bytes(data)
+
     def start_to_freeze(self, arguments, before):
-        """The member stops itself just before its first "commit" or "publish"."""
-        calls = {"commit": "rename *.manifest", "publish": "rename *.zst"}[before]
+        """The member stops itself just before its first "upload", "commit" or "publish"."""
+        calls = {"upload": "rename *.f+([0-9])", "commit": "rename *.manifest", "publish": "rename *.zst"}[before]
         return self.start(arguments, "frozen", with_faults(calls=calls, at=1, action="stop"))
 
     def has_frozen(self, member):
@@ -99,14 +105,17 @@ class S3(Site):
         self.env = bucket.env
         self.bucket = bucket
         self.proxy = proxy
+        self.remove, self.write = bucket.remove, bucket.write
 
     def fetch(self):
         assert self.bucket.uploads() == []
         return self.bucket.download()
 
     def start_to_freeze(self, arguments, before):
-        """The request before its commit, or the one that publishes, is held, and reaches the server at the thaw."""
-        kind, ending = {"commit": ("put", ".manifest"), "publish": ("complete", ".zst")}[before]
+        """The request of that step, or the one before the commit, is held, and reaches the server at the thaw."""
+        kind, ending = {"upload": ("put", ".f"), "commit": ("put", ".manifest"), "publish": ("complete", ".zst")}[
+            before
+        ]
         self.hold = Hold()
         self.proxy.on(kind, self.hold, when=lambda request: ending in request.target)
         return self.start(arguments, "frozen", self.proxy.env)

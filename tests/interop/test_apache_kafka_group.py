@@ -31,6 +31,10 @@ def fill(t, start, end):
         t.send(map(message, range(start, end)), partition)
 
 
+def snapshot(root):
+    return {name: Path(root, name).read_bytes() for name in published(root)}
+
+
 def stop(member):
     member.signal(signal.SIGTERM)
     return member.finish()
@@ -49,16 +53,16 @@ def test_a_fault_at_any_call_leaves_each_offset_once(tailrace, topic, action):
         tailrace.run(f"{arguments} --threads 1", env=with_faults(at=at, action=action, log="calls"), status=None)
         if len(Path("calls").read_text().splitlines()) < at:
             break
-        seen = {name: Path("out", name).read_bytes() for name in published()}
+        seen = snapshot("out")
         tailrace.run(arguments, env=with_faults(at=5 + at % 23, action="die"), status=None)
         assert tailrace.run(arguments, status=None).status in (0, 3)
         audit("out", 2, 8)
-        assert {name: Path("out", name).read_bytes() for name in seen} == seen
+        assert seen.items() <= snapshot("out").items()
         assert not list(Path("out/.tailrace").glob("member-*"))
     assert at > 100
 
 
-@pytest.mark.parametrize("before", ["commit", "publish"])
+@pytest.mark.parametrize("before", ["upload", "commit", "publish"])
 def test_a_member_that_wakes_after_it_was_replaced_neither_adds_nor_overwrites(site, topic, before):
     t = topic()
     site.start(t.once).finish()
@@ -70,19 +74,18 @@ def test_a_member_that_wakes_after_it_was_replaced_neither_adds_nor_overwrites(s
     fill(t, 30, 50)
     successor = site.start(f"{t.once} --roll-count 7").finish(None)
     assert successor.says("a member had committed") == (before == "publish")
-    root = site.fetch()
-    files = {name: Path(root, name).read_bytes() for name in published(root)}
-    if before == "publish" and root == site.url.strip("/"):
-        shutil.move("out/a", "taken")
+    files = snapshot(site.fetch())
+    # A consumer takes half of the files, so that their names are free again.
+    taken = {name: files.pop(name) for name in list(files) if name.startswith("a/")}
+    for name in taken:
+        site.remove(name)
 
     site.thaw(stale)
     stale.wait_until(lambda: "going on from the group's last commit" in stale.stderr and t.shares() == [1])
     stop(stale)
-    if Path("taken").exists():
-        assert not list(Path("out").glob("a/*"))
-        shutil.copytree("taken", "out/a", dirs_exist_ok=True)
-    root = site.fetch()
-    assert {name: Path(root, name).read_bytes() for name in published(root)} == files
+    assert snapshot(site.fetch()) == files
+    for name, data in taken.items():
+        site.write(name, data)
     assert t.committed() == [50]
     site.start(t.once).finish()
     audit(site.fetch(), 1, 50)
