@@ -91,7 +91,7 @@ static int commit(struct ledger *ledger, const struct transaction *t, struct err
             BUF_PUSH(&proposals, proposal);
         }
     }
-    g->has_failed = group_commit(g, &proposals, err) < 0;
+    g->has_failed = group_doubt(group_commit(g, &proposals, err), err) < 0;
     for (struct unpacker u = {.rest = buf_slice(&t->changes)}; !g->has_failed && transaction_next(&u, &change);) {
         struct buf *kept = memory_for(g, change.kind, change.id);
 

@@ -44,6 +44,12 @@ struct proposal {
 /* `proposals` is of struct proposal. */
 int group_commit(struct group *g, struct buf *proposals, struct error *err);
 
+/* A successor removes the files of a member that it has replaced, even one that is being written. */
+static inline int group_doubt(int result, struct error *err)
+{
+    return result == -ENOENT ? (err->code = -ESTALE) : result;
+}
+
 static inline struct shelf group_shelf(const struct group *g, const struct kafka_partition *p)
 {
     return (struct shelf){g->shared, g->root, p->folder};

@@ -181,5 +181,5 @@ int group_take_over(struct group *g, const struct buf *all, struct error *err)
         report(g->config->reporter, "published %ju file%s that a member had committed before it stopped", t.published,
                t.published == 1 ? "" : "s");
     buf_done(&t.proposals);
-    return r;
+    return group_doubt(r, err);
 }

@@ -67,7 +67,7 @@ def test_a_member_that_wakes_after_it_was_replaced_neither_adds_nor_overwrites(s
     t = topic()
     site.start(t.once).finish()
     fill(t, 0, 30)
-    stale = site.start_to_freeze(f"{t.member} --roll-count 4", before)
+    stale = site.start_to_freeze(f"{t.member} --roll-count 4 --threads 1", before)
     stale.wait_until(lambda: site.has_frozen(stale))
 
     # Its files have other bounds, it goes further, and it leaves the group empty.
