@@ -417,3 +417,41 @@ def test_any_order_of_answers_stops_and_kills_loses_nothing(spout, seed):
                 out += task.take(1)
         task.kill() if rng.random() < 0.7 else task.finish()
     spout("in --state state").drain()
+
+
+def rotate(rng, generation):
+    """Renames or copies the log to a new dated name, and sometimes compresses the generation before."""
+    older, name = (Path(f"app.log-202701{number:02}") for number in (generation - 1, generation))
+    if older.exists() and rng.random() < 0.5:
+        write(f"{older}.gz", gzip.compress(older.read_bytes()))
+        older.unlink()
+    if rng.random() < 0.5:
+        os.rename("app.log", name)
+    else:
+        write(name, Path("app.log").read_bytes())
+    write("app.log", "")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TAILRACE_SEEDS", "3"))))
+def test_rotations_and_kills_lose_nothing_while_acks_lag(spout, seed):
+    rng = random.Random(seed)
+    arguments = "app.log --state state --commit-interval 0"
+    write("app.log", "")
+    task = spout(f"{arguments} --follow --settle 10ms")
+    written, acknowledged, out = [], set(), []
+    for step in range(1, 241):
+        lines = numbered(rng.randint(1, 4), first=len(written))
+        append("app.log", as_text(lines))
+        written += lines
+        out += [each for _ in range(3) for each in task.next()]
+        while out and rng.random() < 0.7:
+            each = out.pop(rng.randrange(len(out)))
+            task.ack(each)
+            acknowledged.add(each.log)
+        if step % 20 == 0:
+            rotate(rng, step // 20)
+        if rng.random() < 0.03:
+            task.kill()
+            task, out = spout(f"{arguments} --follow --settle 10ms"), []
+    task.kill()
+    assert acknowledged | set(logs(spout(arguments).drain())) == set(written)

@@ -189,6 +189,21 @@ static void test_the_adaptive_rate_follows_the_time_to_ack(UNUSED void **state)
     assert_true(pace.rate > 200);
 }
 
+static void test_prompt_acks_raise_the_adaptive_rate(UNUSED void **state)
+{
+    struct client *c = OPEN(1, "rate", "200", "adaptive", "true");
+    const int64_t began = steady_ms();
+    tailrace_record record;
+
+    /* The plain rate can never get this far ahead of the clock. */
+    do {
+        record = take(c);
+        assert_int_equal(tailrace_source_ack(c->source, record.id), TAILRACE_OK);
+    } while ((int64_t)record.id < (steady_ms() - began) / 5 + 20 && record.id < RECORDS);
+    assert_true(record.id < RECORDS);
+    close_source(c);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +212,7 @@ int main(void)
         cmocka_unit_test(test_a_stop_ends_the_wait),
         cmocka_unit_test(test_reading_waits_while_unanswered_records_fill_their_memory),
         cmocka_unit_test(test_the_adaptive_rate_follows_the_time_to_ack),
+        cmocka_unit_test(test_prompt_acks_raise_the_adaptive_rate),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
