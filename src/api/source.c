@@ -10,22 +10,27 @@ tailrace_status tailrace_source_open(tailrace_pipeline *pipeline, unsigned share
                                      tailrace_source **ret)
 {
     struct error *err = &pipeline->error;
-    tailrace_source *source = calloc(1, sizeof(*source));
 
     *ret = NULL;
+    if (atomic_exchange(&pipeline->has_sink, true)) {
+        pipeline->reason = "this pipeline has an open source or sink; make a pipeline for each";
+        return TAILRACE_USAGE;
+    }
     pipeline->reason = err->message;
-    if (!source)
-        return status_of_result(error_memory(err), err);
-    source->pipeline = pipeline;
     pipeline->control.written = pipeline->control.rejected = 0;
 
-    const int r = dispenser_open(&pipeline->config->settings, (struct share){share, shares}, &pipeline->control,
-                                 &source->dispenser, err);
-    if (r < 0)
+    tailrace_source *source = calloc(1, sizeof(*source));
+    const int r = !source ? error_memory(err)
+                          : dispenser_open(&pipeline->config->settings, (struct share){share, shares},
+                                           &pipeline->control, &source->dispenser, err);
+    if (r < 0) {
         free(source);
-    else
-        *ret = source;
-    return status_of_result(r, err);
+        pipeline->has_sink = false;
+        return status_of_result(r, err);
+    }
+    source->pipeline = pipeline;
+    *ret = source;
+    return TAILRACE_OK;
 }
 
 tailrace_next tailrace_source_next(tailrace_source *source, unsigned wait_ms, tailrace_record *ret)
@@ -74,5 +79,7 @@ tailrace_status tailrace_source_close(tailrace_source *source)
     const int result = dispenser_close(source->dispenser, &pipeline->error);
 
     free(source);
+    pipeline->has_sink = false;
+    pipeline->reason = pipeline->error.message;
     return pipeline_conclude(pipeline, result);
 }

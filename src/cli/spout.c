@@ -23,7 +23,7 @@ struct spout {
 
 static int nothing_fd = -1;
 
-/* The read that is under way, or the next, then finds the end of the input. */
+/* The signal ends a read that is under way, and this ends the next. */
 static void end_input(int number)
 {
     const int saved = errno;
@@ -35,7 +35,7 @@ static void end_input(int number)
 
 static void catch_signals(void)
 {
-    const struct sigaction action = {.sa_handler = end_input, .sa_flags = SA_RESTART};
+    const struct sigaction action = {.sa_handler = end_input};
 
     nothing_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing_fd >= 0) {

@@ -128,6 +128,20 @@ static void test_a_record_has_one_life(UNUSED void **state)
     close_source(c);
 }
 
+static void test_a_pipeline_has_one_source_at_a_time(UNUSED void **state)
+{
+    struct client *c = OPEN(1, "follow", "true");
+    tailrace_source *second;
+
+    assert_int_equal(tailrace_source_open(c->pipeline, 1, 2, &second), TAILRACE_USAGE);
+    assert_null(second);
+    assert_int_equal(tailrace_source_close(c->source), TAILRACE_OK);
+    assert_int_equal(tailrace_source_open(c->pipeline, 2, 2, &c->source), TAILRACE_USAGE);
+    assert_int_equal(tailrace_source_open(c->pipeline, 0, 1, &c->source), TAILRACE_OK);
+    assert_string_equal(take(c).data, "0");
+    close_source(c);
+}
+
 static void *stop(void *client)
 {
     tailrace_pipeline_stop(((struct client *)client)->pipeline);
@@ -209,6 +223,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_threads_share_a_source),
         cmocka_unit_test(test_a_record_has_one_life),
+        cmocka_unit_test(test_a_pipeline_has_one_source_at_a_time),
         cmocka_unit_test(test_a_stop_ends_the_wait),
         cmocka_unit_test(test_reading_waits_while_unanswered_records_fill_their_memory),
         cmocka_unit_test(test_the_adaptive_rate_follows_the_time_to_ack),
