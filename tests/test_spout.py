@@ -280,6 +280,26 @@ def test_the_state_is_for_one_process_and_damage_is_reported(spout):
     assert "damaged" in spout("in.log --state state").finish(status=1)
 
 
+def test_status_and_forget_work_on_the_state(spout, tailrace):
+    write("in/a.log", b"a 0\n\xff\na 2\na 3\na 4\n")
+    for name in "bcdef":
+        write(f"in/{name}.log", "")
+
+    def inputs():
+        answer = json.loads(tailrace.run("in --json", command="status").stdout)
+        return [each for pipeline in answer["pipelines"] for each in pipeline["inputs"] if "a.log" in each["path"]]
+
+    tasks = [spout("in --state in", task=task, tasks=2) for task in range(2)]
+    tuples, owner = wait_until(lambda: next(((got, task) for task in tasks if (got := task.next())), None))
+    owner.ack(*tuples, *owner.take(1))
+    for task in tasks:
+        task.finish(status=None)
+    (known,) = inputs()
+    assert (known["written"], known["rejected"], known["unread_bytes"]) == (2, 1, 8)
+    tailrace.run("in in/a.log", command="forget")
+    assert logs(spout("in --state in", task=tasks.index(owner), tasks=2).drain()) == ["a 0", "a 2", "a 3", "a 4"]
+
+
 def test_the_state_may_lie_among_the_input(spout):
     write("in/a.jsonl", "1\nbad\n")
     task = spout("in --state in")

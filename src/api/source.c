@@ -16,6 +16,7 @@ tailrace_status tailrace_source_open(tailrace_pipeline *pipeline, unsigned share
         pipeline->reason = "this pipeline has an open source or sink; make a pipeline for each";
         return TAILRACE_USAGE;
     }
+    pipeline->has_source = true;
     pipeline->reason = err->message;
     pipeline->control.written = pipeline->control.rejected = 0;
 
@@ -25,7 +26,7 @@ tailrace_status tailrace_source_open(tailrace_pipeline *pipeline, unsigned share
                                            &pipeline->control, &source->dispenser, err);
     if (r < 0) {
         free(source);
-        pipeline->has_sink = false;
+        pipeline->has_sink = pipeline->has_source = false;
         return status_of_result(r, err);
     }
     source->pipeline = pipeline;
@@ -79,7 +80,7 @@ tailrace_status tailrace_source_close(tailrace_source *source)
     const int result = dispenser_close(source->dispenser, &pipeline->error);
 
     free(source);
-    pipeline->has_sink = false;
+    pipeline->has_sink = pipeline->has_source = false;
     pipeline->reason = pipeline->error.message;
     return pipeline_conclude(pipeline, result);
 }

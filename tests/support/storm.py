@@ -103,7 +103,7 @@ class Spout:
 
     def finish(self, status=0):
         self.process.stdin.close()
-        assert self.process.wait(PATIENCE) == status, self.stderr
+        assert status in (self.process.wait(PATIENCE), None), self.stderr
         return self.stderr
 
     def kill(self):

@@ -170,6 +170,9 @@ static int set_aside(struct dispenser *d, struct spot spot, const char *reason, 
         return error_memory(err);
     reject_add(&origin, slice_of(padded), (struct slice){spot.tray->text.ptr + serving->text_start, serving->text_len},
                &d->rejects);
+    spot.serving->is_rejected = true;
+    spot.tray->unlanded.written--;
+    spot.tray->unlanded.rejected++;
     d->rejected++;
     settle(d, spot);
     control_wake(d->control);

@@ -7,9 +7,9 @@
  *   keeping.c    the ledger and the file of rejects */
 #pragma once
 
+#include "engine/attempt.h"
 #include "engine/dispenser/dispenser.h"
 #include "engine/dispenser/shelf.h"
-#include "engine/state.h"
 #include "sink/rejects.h"
 #include "source/reader.h"
 
@@ -18,8 +18,9 @@
 
 struct keeping {
     struct state state;
-    struct ledger *ledger; /* NULL without --state. */
-    uint64_t commit;
+    struct ledger *ledger;    /* NULL without --state. */
+    struct progress progress; /* Only its count of commits. */
+    struct description_writer description;
     struct buf rejects_path;
     int rejects_fd;
 };

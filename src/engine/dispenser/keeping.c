@@ -11,16 +11,9 @@ void keeping_done(struct keeping *k)
 {
     ledger_close(k->ledger);
     state_done(&k->state);
+    description_writer_done(&k->description);
     fs_close(&k->rejects_fd);
     buf_done(&k->rejects_path);
-}
-
-static int load_commit(void *commit, uint64_t id, struct unpacker *value, struct error *err)
-{
-    (void)id;
-    (void)err;
-    *(uint64_t *)commit = unpack_number(value);
-    return 0;
 }
 
 static int open_ledger(struct dispenser *d, struct error *err)
@@ -35,17 +28,18 @@ static int open_ledger(struct dispenser *d, struct error *err)
                          state->stage.path.ptr);
     if (r < 0 || state_find_witness(state, err) < 0 ||
         sqlite_ledger_open(state->stage.fd, state->stage.path.ptr, &k->ledger, err) < 0 ||
-        ledger_load(k->ledger, ENTRY_DISPENSER, load_commit, &k->commit, err) < 0)
+        progress_load(&k->progress, k->ledger, err) < 0 ||
+        description_prepare(&k->description, &d->job, d->source, k->ledger, err) < 0)
         return error_code(err);
-    if (k->commit < state->witnessed)
-        return error_set(err, -EBADMSG, "its ledger ends at commit %ju of %ju", k->commit, state->witnessed);
-    if (k->commit == 0 && share.count > 1)
+    if (k->progress.commit < state->witnessed)
+        return error_set(err, -EBADMSG, "its ledger ends at commit %ju of %ju", k->progress.commit, state->witnessed);
+    if (k->progress.commit == 0 && share.count > 1)
         report(&d->control->reporter, "%s holds no position for share %u of %u, so this is its first start",
                d->job.root, share.index, share.count);
-    else if (k->commit == 0 && state_has_neighbours(state))
+    else if (k->progress.commit == 0 && state_has_neighbours(state))
         report(&d->control->reporter, "%s holds the positions of others; this source starts afresh", d->job.root);
     buf_printf(&k->rejects_path, "%s" REJECTS_FOLDER "/%s.jsonl", d->job.root, d->job.tag);
-    return *buf_text(&k->rejects_path) ? state_witness(state, k->commit, err) : error_memory(err);
+    return *buf_text(&k->rejects_path) ? state_witness(state, k->progress.commit, err) : error_memory(err);
 }
 
 int keeping_open(struct dispenser *d, struct error *err)
@@ -54,8 +48,8 @@ int keeping_open(struct dispenser *d, struct error *err)
     int r = d->job.root ? open_ledger(d, err) : 0;
 
     if (r == 0)
-        r = d->source->ops->resume(d->source, &(struct resumption){.ledger = k->ledger, .is_first_run = k->commit == 0},
-                                   err);
+        r = d->source->ops->resume(
+            d->source, &(struct resumption){.ledger = k->ledger, .is_first_run = k->progress.commit == 0}, err);
     if (r == -EBADMSG && k->state.stage.fd >= 0)
         return state_explain_damage(&k->state, err);
     /* What --start passes over is settled now, however soon the process dies. */
@@ -138,12 +132,13 @@ int keeping_commit(struct dispenser *d, struct error *err)
     sync_set_init(&unsynced, k->state.stage.fd);
     if (sync_rejects(d, err) < 0 || d->source->ops->save(d->source, &commit, err) < 0)
         return error_code(err);
+    description_save(&k->description, true, &t);
     if (!k->ledger || (t.changes.len == 0 && !t.changes.failed))
         return 0;
-    pack_number(&t.value, ++k->commit);
-    transaction_put(&t, ENTRY_DISPENSER, 0);
+    k->progress.commit++;
+    progress_save(&k->progress, &t);
     if (sync_set_flush(&unsynced, err) < 0 || ledger_commit(k->ledger, &t, err) < 0 ||
-        state_witness(&k->state, k->commit, err) < 0)
+        state_witness(&k->state, k->progress.commit, err) < 0)
         return error_code(err);
     d->source->ops->published(d->source);
     return 0;

@@ -67,7 +67,7 @@ static int open_folder(struct job *job, const char *folder, struct share share, 
     text.len = 0;
     buf_printf(&text, "source %u of %u", share.index, share.count);
     (void)snprintf(job->tag, sizeof(job->tag), "%016jx", hash_bytes(buf_slice(&text)));
-    own->pattern = "";
+    own->pattern = "/"; /* No name below the root is an output's. */
     if (location_parse(job->root, NULL, NULL, &job->arena, &job->location, err) < 0 ||
         job_add_absolute(job, job->root, &own->root, err) < 0 ||
         (job->settings->move_input_to &&

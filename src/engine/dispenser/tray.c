@@ -60,6 +60,8 @@ bool tray_finish(struct tray *tray, const struct block *block)
     const size_t others = BUF_COUNT(&tray->reject_offsets, uint64_t) + (tray->barrier != UINT64_MAX);
 
     tray->unanswered = tray_count(tray);
+    tray->unlanded.written = tray->unanswered;
+    tray->unlanded.rejected = BUF_COUNT(&tray->reject_offsets, uint64_t) + (block->kind != BLOCK_RECORDS);
     if (tray->unanswered + others > 1 && !tray_is_done(tray) && !block->receipt.also) {
         buf_add(&tray->block.data, buf_slice(&block->data));
         tray->block.before = slice_copy((struct slice){block->before, PROOF_SIZE});
@@ -103,7 +105,7 @@ uint64_t tray_lowest_offset(const struct tray *tray)
     return lowest;
 }
 
-size_t tray_pass_rejects(struct tray *tray, uint64_t offset, struct buf *out)
+static size_t pass_rejects(struct tray *tray, uint64_t offset, struct buf *out)
 {
     const uint64_t *offsets = BUF_ITEMS(&tray->reject_offsets, uint64_t);
     const size_t before = tray->rejects_passed;
@@ -117,4 +119,29 @@ size_t tray_pass_rejects(struct tray *tray, uint64_t offset, struct buf *out)
         tray->reject_bytes_passed += line.len;
     }
     return tray->rejects_passed - before;
+}
+
+size_t tray_pass_to(struct tray *tray, uint64_t offset, struct buf *rejects)
+{
+    const struct serving *servings = BUF_ITEMS(&tray->servings, struct serving);
+    const size_t count = pass_rejects(tray, offset, rejects);
+    struct yield *yield = &tray->block.yield;
+
+    yield->written = 0;
+    yield->rejected = count;
+    for (size_t i = 0; i < tray_count(tray); i++) {
+        if (servings[i].place.offset >= tray->landed_offset && servings[i].place.offset < offset)
+            ++*(servings[i].is_rejected ? &yield->rejected : &yield->written);
+    }
+    tray->unlanded.written -= yield->written;
+    tray->unlanded.rejected -= yield->rejected;
+    tray->landed_offset = offset;
+    return count;
+}
+
+size_t tray_pass_all(struct tray *tray, struct buf *rejects)
+{
+    tray->block.yield.written = tray->unlanded.written;
+    tray->block.yield.rejected = tray->unlanded.rejected;
+    return pass_rejects(tray, UINT64_MAX, rejects);
 }

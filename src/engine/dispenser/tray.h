@@ -17,6 +17,7 @@ struct serving {
     int64_t taken_ms;
     uint32_t attempts;
     enum serving_state state;
+    bool is_rejected; /* By the caller. */
 };
 
 struct tray {
@@ -34,6 +35,7 @@ struct tray {
     size_t reject_bytes_passed;
     uint64_t barrier; /* The offset of a bad record that must not be passed, or UINT64_MAX. */
     uint64_t landed_offset;
+    struct yield unlanded; /* For the input's tally. */
 
     /* The blocks of one input land in order. One that spans two inputs stands in both lines. */
     uint64_t inputs[2];
@@ -64,5 +66,7 @@ static inline bool tray_is_done(const struct tray *tray)
 
 /* Of the first record that holds the position back. */
 uint64_t tray_lowest_offset(const struct tray *tray);
-/* Appends the rejects below an offset that have not been passed yet, and returns their count. */
-size_t tray_pass_rejects(struct tray *tray, uint64_t offset, struct buf *out);
+/* These two set the block's yield to what the position has newly passed, and append the rejects among that. They return
+ * the count of those. */
+size_t tray_pass_to(struct tray *tray, uint64_t offset, struct buf *rejects);
+size_t tray_pass_all(struct tray *tray, struct buf *rejects);

@@ -21,7 +21,7 @@ struct orders {
 static void land_whole_trays(struct dispenser *d)
 {
     for (struct tray *tray; (tray = shelf_next_to_land(&d->shelf));) {
-        d->rejected += tray_pass_rejects(tray, UINT64_MAX, &d->rejects);
+        d->rejected += tray_pass_all(tray, &d->rejects);
         d->source->ops->landed(d->source, &tray->block);
         d->uncommitted = true;
         tray_free(tray);
@@ -36,8 +36,12 @@ static void land_parts_of_trays(struct dispenser *d)
 
         if (lowest <= tray->landed_offset)
             continue;
-        tray->landed_offset = lowest;
-        d->rejected += tray_pass_rejects(tray, file_source_land_part(d->source, &tray->block, lowest), &d->rejects);
+
+        const struct position position = reader_position_within(&tray->block, lowest);
+        if (position.offset <= tray->landed_offset)
+            continue;
+        d->rejected += tray_pass_to(tray, position.offset, &d->rejects);
+        file_source_land_part(d->source, &tray->block, &position);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "source/files/explain.h"
 #include "source/files/file_source.h"
 #include "source/files/partial.h"
+#include "source/tally.h"
 
 static void plan_waking(struct file_source *s)
 {
@@ -111,16 +112,14 @@ static void landed(struct source *source, const struct block *block)
     pthread_mutex_unlock(&s->lock);
 }
 
-uint64_t file_source_land_part(struct source *source, const struct block *block, uint64_t offset)
+void file_source_land_part(struct source *source, const struct block *block, const struct position *position)
 {
     struct file_source *s = (struct file_source *)source;
-    const struct position position = reader_position_within(block, offset);
 
     pthread_mutex_lock(&s->lock);
-    if (position.offset > block->offset)
-        land_at(s, block, &position);
+    land_at(s, block, position);
+    tally_add(&((const struct reading *)block->input)->file->tally, &block->yield);
     pthread_mutex_unlock(&s->lock);
-    return position.offset;
 }
 
 static void save_arguments(struct file_source *s, struct transaction *t)
