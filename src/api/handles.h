@@ -23,7 +23,8 @@ struct tailrace_pipeline {
     struct error error;         /* Of the run. */
     char refusal[MESSAGE_MAX];  /* Of a call to its sink. */
     const char *_Atomic reason; /* One of those. */
-    atomic_bool has_sink;
+    atomic_bool has_sink;       /* Or a source. */
+    atomic_bool has_source;
     struct open_bundle *bundle; /* If its sink is one. */
 };
 

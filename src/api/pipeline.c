@@ -119,7 +119,7 @@ const char *tailrace_pipeline_error(const tailrace_pipeline *pipeline)
 
 void tailrace_pipeline_stop(tailrace_pipeline *pipeline)
 {
-    if (pipeline->has_sink)
+    if (pipeline->has_sink && !pipeline->has_source)
         return;
     pipeline->control.stop = true;
     control_wake(&pipeline->control);

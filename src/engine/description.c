@@ -75,6 +75,8 @@ static void pack_description(const struct job *job, bool reads_files, struct buf
     pack_number(out, own.is_fixed_name);
     pack_number(out, own.is_one_file);
     pack_number(out, own.numbers_names);
+    pack_number(out, job->source.share.index);
+    pack_number(out, job->source.share.count);
     pack_number(out, job->source.memory);
     pack_number(out, job->source.max_record);
     for (size_t i = 0; reads_files && i < COUNT_OF(described); i++)
@@ -173,6 +175,8 @@ static int unpack_description(void *context, uint64_t id, struct unpacker *u, st
     d->own.is_fixed_name = unpack_number(u) != 0;
     d->own.is_one_file = unpack_number(u) != 0;
     d->own.numbers_names = unpack_number(u) != 0;
+    d->share.index = (unsigned)unpack_number(u);
+    d->share.count = (unsigned)unpack_number(u);
     d->memory = unpack_number(u);
     d->max_record = unpack_number(u);
     if ((name && template_parse(name, ~0U, &d->settings.texts, &d->name, err) < 0) ||

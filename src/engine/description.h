@@ -21,6 +21,7 @@ struct description {
     bool reads_files;
     struct settings settings; /* Its INPUTs lead to the same places from this process. */
     struct own_files own;
+    struct share share;
     size_t memory;
     size_t max_record;
 };

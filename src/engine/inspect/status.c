@@ -46,6 +46,7 @@ static int look_at_inputs(struct survey *s, struct error *err)
                                        .format_options = &s->format_options,
                                        .encoding = converts ? &s->encoding : NULL,
                                        .own = d->own,
+                                       .share = d->share,
                                        .max_record = d->max_record,
                                        .memory = d->memory,
                                        .reporter = &silent,
