@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -101,12 +102,14 @@ def test_a_file_of_which_nothing_was_written_may_be_edited(tailrace):
     assert landed() == "1\n"
 
 
-@pytest.mark.parametrize(("name", "data"), [("a.json", '[{"n":0},[{"n":1},2]]'), ("a.jsonl", '{"n":0}\n[{"n":1},2]\n')])
+@pytest.mark.parametrize(
+    ("name", "data"), [("a.json", '[0,[{"n":1},22222222222]]'), ("a.jsonl", '0\n[{"n":1},22222222222]\n')]
+)
 def test_a_rejected_array_is_still_one_record(tailrace, name, data):
     write(name, data)
-    tailrace.run(f"{name} -o out/{{id}}.csv", status=3)
-    mend()
-    assert tailrace.run("mended.rejects -o - --format jsonl").stdout == b'[{"n":1},2]\n'
+    tailrace.run(f"{name} -o out/{{id}}.jsonl --max-record 16", status=3)
+    shutil.copy(next(Path("out/_rejects").iterdir()), "mended.rejects")
+    assert tailrace.run("mended.rejects -o - --format jsonl").stdout == b'[{"n":1},22222222222]\n'
 
 
 @pytest.mark.parametrize(

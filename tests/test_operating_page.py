@@ -23,7 +23,7 @@ def test_the_commands_of_the_page_run(tailrace):
     assert b"out/day=1970-01-01/{id}.csv" in shell(check)
     tailrace.run(check.removeprefix("tailrace check"), status=3)
     assert shell(status).count(b"out/day=1970-01-01/0.csv") == 2
-    assert re.search(rb"sound files: +2", shell(verify))
+    assert re.search(rb"sound files: +1", shell(verify))
     shell(mend)
     assert landed() == "ts\n1\nts\n2\n"
     assert b"events/a.jsonl" in shell(forget)

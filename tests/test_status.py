@@ -68,6 +68,29 @@ def test_it_answers_from_any_folder_and_for_a_template(tailrace, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize("output", ["out/{id}.log", "out/all.log\nin-place: true"])
+def test_a_pipeline_file_stands_for_the_folder_and_the_state(tailrace, output):
+    write("in/a.log", "a\n")
+    write("in/b.log", "b\n")
+    write("p.yaml", f"input: in\nstate: kept\noutput: {output}\n")
+    tailrace.run("-c p.yaml")
+    assert [row["path"] for row in status(tailrace, "-c p.yaml in/b.log")["inputs"]] == ["in/b.log"]
+    assert tailrace.run("in/b.log -c p.yaml", command="status", status=2).says("before any path")
+    tailrace.run("-c p.yaml", command="verify")
+    tailrace.run("-c p.yaml in/b.log", command="forget")
+    assert tailrace.run("-c p.yaml").written == 1
+
+
+def test_it_still_shows_the_usual_inputs_after_a_run_of_mended_rejects(tailrace):
+    write("in/a.log", "a\n")
+    tailrace.run("in -o out/{id}.log")
+    write("a.rejects", '{"source":"a.log","original":"b"}')
+    tailrace.run("a.rejects -o out/{id}.log")
+    append("in/a.log", "c\n")
+    write("in/new.log", "d\n")
+    assert status(tailrace)["unread_bytes"] == 4
+
+
 def test_it_says_why_a_path_is_not_read(tailrace):
     for name in ["a.log", "a.txt", ".b.log", "old/deep/c.log", "../other.log"]:
         write(f"in/{name}", "a\n")
@@ -86,14 +109,15 @@ def test_it_says_why_a_path_is_not_read(tailrace):
     assert ("no INPUT" in unknown[0]["why"], "no such file" in unknown[1]["why"]) == (True, True)
 
 
-@pytest.mark.parametrize("lines", [100, 60_000])
+@pytest.mark.parametrize("lines", [100, 30_000])
 def test_it_shows_how_far_a_compressed_input_has_come(tailrace, lines):
+    """A commit comes before the long record, which then stops the run."""
     noise = random.Random(1)
     text = "".join(noise.randbytes(40).hex() + "\n" for _ in range(lines))
-    size = write("in/a.log.gz", compress("gz", text.encode() + b"\xff\n")).stat().st_size
-    tailrace.run(f"in -o out/{{id}}.jsonl --on-error fail --commit-count {lines // 4} --threads 1", status=1)
+    size = write("in/a.log.gz", compress("gz", text + "x" * 5000 + "\n")).stat().st_size
+    tailrace.run("in -o out/{id}.log --on-error fail --max-record 1K", status=1)
     [row] = status(tailrace)["inputs"]
-    assert (row["state"], 0 < row["unread_bytes"] < size // 2) == ("unread", True)
+    assert (row["state"], row["written"], 0 < row["unread_bytes"] < size // 2) == ("unread", lines, True)
 
 
 def test_a_followed_input_in_another_encoding_is_done(tailrace):

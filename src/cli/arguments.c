@@ -9,6 +9,7 @@ struct arguments {
     tailrace_config *config;
     const char *pipeline_file;
     bool wants_help;
+    bool has_taken_folder;
     struct question_arguments *question; /* NULL for a run. */
 };
 
@@ -52,13 +53,13 @@ static tailrace_status read_flag(struct arguments *a, const char *name, const ch
         say("--json is for check, status and verify; a run takes --format jsonl, or --log-format json");
         return TAILRACE_USAGE;
     }
-    if (strcmp(name, "config") == 0 && a->question && a->question->names_folder) {
-        say("--config is for run and check; name the output's folder instead");
-        return TAILRACE_USAGE;
-    }
     if (strcmp(name, "config") == 0) {
         const bool repeated = a->pipeline_file != NULL;
 
+        if (a->has_taken_folder) {
+            say("--config stands for the output's folder; give it before any path");
+            return TAILRACE_USAGE;
+        }
         a->pipeline_file = take_value(a, attached);
         if (a->pipeline_file && !repeated)
             return TAILRACE_OK;
@@ -124,9 +125,53 @@ static tailrace_status refuse_bare_pipeline_file(tailrace_config *config)
     return TAILRACE_USAGE;
 }
 
-static const char *option_for_path(const struct arguments *a)
+static bool names_folder(const struct arguments *a)
 {
-    return a->question && a->question->names_folder && !tailrace_config_get(a->config, "output") ? "output" : "input";
+    return a->question && a->question->names_folder;
+}
+
+/* Of a pipeline file, a question about its folder takes only what leads to the state. */
+static tailrace_status take_place_from(const struct arguments *a, tailrace_config *pipeline)
+{
+    static const char *const names[] = {"output", "state", "s3-endpoint", "s3-region", "s3-instance-credentials"};
+    tailrace_status status = TAILRACE_OK;
+
+    for (size_t i = 0; status == TAILRACE_OK && i < sizeof(names) / sizeof(*names); i++) {
+        const char *value = tailrace_config_get(a->config, names[i]) ? NULL : tailrace_config_get(pipeline, names[i]);
+
+        if (!value)
+            continue;
+
+        const char *slash = strrchr(value, '/');
+        const bool is_fixed_name = i == 0 && !strchr(value, '{');
+        char *place = !is_fixed_name ? strdup(value)
+                      : slash        ? strndup(value, (size_t)(slash + 1 - value))
+                                     : strdup(".");
+        status = place ? checked(a, tailrace_config_set(a->config, names[i], place)) : TAILRACE_FAILED;
+        free(place);
+    }
+    return status;
+}
+
+static tailrace_status read_place(const struct arguments *a)
+{
+    tailrace_config *pipeline = tailrace_config_new();
+    tailrace_status status = pipeline ? tailrace_config_load(pipeline, a->pipeline_file) : TAILRACE_FAILED;
+
+    if (status == TAILRACE_OK)
+        status = take_place_from(a, pipeline);
+    else if (pipeline)
+        say("%s", tailrace_config_error(pipeline));
+    tailrace_config_free(pipeline);
+    return status;
+}
+
+static tailrace_status read_path(struct arguments *a, const char *path)
+{
+    const bool is_folder = names_folder(a) && !a->pipeline_file && !tailrace_config_get(a->config, "output");
+
+    a->has_taken_folder |= is_folder;
+    return checked(a, tailrace_config_set(a->config, is_folder ? "output" : "input", path));
 }
 
 static tailrace_status read_all(struct arguments a, bool *ret_wants_help)
@@ -139,7 +184,7 @@ static tailrace_status read_all(struct arguments a, bool *ret_wants_help)
         const char *word = *a.next++;
 
         if (only_inputs || word[0] != '-' || word[1] == '\0')
-            status = checked(&a, tailrace_config_set(config, option_for_path(&a), word));
+            status = read_path(&a, word);
         else if (strcmp(word, "--") == 0)
             only_inputs = true;
         else
@@ -148,6 +193,8 @@ static tailrace_status read_all(struct arguments a, bool *ret_wants_help)
     *ret_wants_help = a.wants_help;
     if (status != TAILRACE_OK || a.wants_help)
         return status;
+    if (a.pipeline_file && names_folder(&a))
+        return read_place(&a);
     return a.pipeline_file ? checked(&a, tailrace_config_load(config, a.pipeline_file))
                            : refuse_bare_pipeline_file(config);
 }

@@ -17,6 +17,7 @@ static void prepare_heap(void)
 {
 #ifdef M_MMAP_MAX
     mallopt(M_MMAP_MAX, 0);
+    mallopt(M_ARENA_MAX, 1);
     mallopt(M_TRIM_THRESHOLD, (int)(2 * HEAP_SIZE));
 
     void *heap = aligned_alloc(HUGE_PAGE_SIZE, HEAP_SIZE);
@@ -76,7 +77,9 @@ static int forget(char **words)
     return ask(words, &command_forget, TAILRACE_FORGET);
 }
 
-#define ABOUT_FOLDER "OUTPUT_DIR is the output's folder, up to its first placeholder. Give --state if the run had it.\n"
+#define ABOUT_FOLDER \
+    "OUTPUT_DIR is the output's folder, up to its first placeholder. Give --state if the run had it.\n" \
+    "-c PIPELINE.yaml stands for both.\n"
 
 const struct command command_check = {
     .name = "check",

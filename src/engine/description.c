@@ -2,6 +2,7 @@
 
 #include "config/spell.h"
 #include "source/files/explain.h"
+#include "source/files/mended.h"
 
 static const char *const described[] = {
     "input",
@@ -84,14 +85,23 @@ static void pack_description(const struct job *job, bool reads_files, struct buf
     out->failed |= name.failed || here.failed;
 }
 
+static bool reads_only_rejects(const struct text_list *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!has_rejects_name(inputs->items[i]))
+            return false;
+    }
+    return inputs->count > 0;
+}
+
 static int drop_if_stored(void *context, uint64_t id, struct unpacker *value, struct error *err)
 {
-    struct buf *unsaved = context;
+    struct description_writer *w = context;
 
     (void)id;
     (void)err;
-    if (slice_equal(value->rest, buf_slice(unsaved)))
-        unsaved->len = 0;
+    if (w->is_aside || slice_equal(value->rest, buf_slice(&w->unsaved)))
+        w->unsaved.len = 0;
     return 0;
 }
 
@@ -100,9 +110,9 @@ int description_prepare(struct description_writer *w, const struct job *job, con
 {
     if (!ledger)
         return 0;
+    w->is_aside = reads_only_rejects(&job->settings->inputs);
     pack_description(job, is_file_source(source), &w->unsaved);
-    return w->unsaved.failed ? error_memory(err)
-                             : ledger_load(ledger, ENTRY_DESCRIPTION, drop_if_stored, &w->unsaved, err);
+    return w->unsaved.failed ? error_memory(err) : ledger_load(ledger, ENTRY_DESCRIPTION, drop_if_stored, w, err);
 }
 
 void description_save(struct description_writer *w, bool may_cause_commit, struct transaction *t)

@@ -7,6 +7,7 @@
 /* The writer's side. A zeroed one is valid. */
 struct description_writer {
     struct buf unsaved;
+    bool is_aside; /* A run of mended rejects, after which the pipeline still has its usual inputs. */
 };
 
 int description_prepare(struct description_writer *w, const struct job *job, const struct source *source,

@@ -55,6 +55,8 @@ struct input_report {
     uint64_t lines; /* That have landed. */
 };
 
+struct catalog;
+
 /* A source that has one is opened only to be asked. It changes nothing, and tells of its inputs as it opens and
  * resumes. It may tell twice of one that is skipped. */
 struct onlooker {
@@ -62,5 +64,6 @@ struct onlooker {
     void *context;
     bool is_running; /* Another process is working on this pipeline. */
     bool looks_back; /* At a pipeline that has run: INPUTs may be gone, and the failures are those that it met. */
-    struct lag lag;  /* Set by resume(). */
+    struct catalog *catalog; /* Or NULL. That of the ledger, already loaded. resume() takes what it holds. */
+    struct lag lag;          /* Set by resume(). */
 };

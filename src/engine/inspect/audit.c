@@ -111,11 +111,13 @@ static int judge_all(struct audit *a, const struct resident *resident, struct as
         const int verdict = remote ? judge_remote(each, remote, &why) : (int)judge_local(each, a->reads_files, &why);
         if (verdict < 0)
             return error_set(err, why.code, "%s", why.message);
+        if (each->file.is_rejects && (verdict == VERDICT_SOUND || verdict == VERDICT_MISSING))
+            continue; /* They are there to be dealt with and deleted. */
         if (verdict == VERDICT_SOUND)
             add_to_sum(&a->sound, &each->file);
         else if (may_be_on_its_way(each, resident))
             a->pending_files++;
-        else if (!each->file.is_rejects || verdict != VERDICT_MISSING) /* Rejects are there to be dealt with. */
+        else
             add_fault(a, each, (enum verdict)verdict, &why);
     }
     return 0;

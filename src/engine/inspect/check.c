@@ -252,10 +252,13 @@ static int foresee_failure(const struct check *c, struct error *err)
     const struct job *job = &c->run.job;
     const size_t failed = c->inputs.counts[INPUT_FAILED];
     bool has_unfinished = false;
+    const char *const folders[] = {job->to_stdout ? NULL : job->location.local_root, job->settings->state,
+                                   job->source.own.moved_to, job->source.own.moved_inputs};
 
-    if (!job->to_stdout && (check_folder(job->location.local_root, err) < 0 ||
-                            (job->settings->state && check_folder(job->settings->state, err) < 0)))
-        return error_code(err);
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (folders[i] && check_folder(folders[i], err) < 0)
+            return error_code(err);
+    }
     if (check_first_name(c, err) < 0 ||
         ledger_load(c->attempt.ledger, ENTRY_OPEN_PART, find_unfinished, &has_unfinished, err) < 0 ||
         (has_unfinished && !job->is_conversion && !c->inputs.onlooker.is_running &&

@@ -1,9 +1,11 @@
 /* How far a pipeline has come. It opens the source as a run would, on a copy of the ledger, so that what it says of a
  * file is what a run would conclude. */
 #include "base/checksum.h"
+#include "base/thread.h"
 #include "engine/inspect/input_list.h"
 #include "engine/inspect/inspect.h"
 #include "engine/inspect/output_list.h"
+#include "source/files/catalog.h"
 #include "source/tally.h"
 
 struct status {
@@ -30,6 +32,45 @@ static void survey_done(struct survey *s)
     output_list_done(&s->outputs);
 }
 
+struct loading {
+    struct catalog catalog;
+    struct ledger *ledger;
+    int result;
+    struct error error;
+};
+
+static void *load_catalog(void *context)
+{
+    struct loading *l = context;
+
+    l->result = catalog_load(&l->catalog, l->ledger, &l->error);
+    return NULL;
+}
+
+/* With many inputs, loading their entries takes about as long as listing them, so the two go on at once. */
+static int open_source(struct survey *s, struct error *err)
+{
+    struct loading l = {.ledger = s->resident->ledger};
+    pthread_t thread;
+
+    catalog_init(&l.catalog, &s->config);
+
+    const bool has_thread = thread_start(&thread, load_catalog, &l);
+    int r = file_source_open(&s->config, &s->source, err);
+    if (has_thread)
+        pthread_join(thread, NULL);
+    if (r >= 0 && l.result < 0) {
+        *err = l.error;
+        r = l.result;
+    }
+    s->inputs.onlooker.catalog = has_thread ? &l.catalog : NULL;
+    if (r >= 0)
+        r = s->source->ops->resume(s->source, &(struct resumption){.ledger = l.ledger}, err);
+    s->inputs.onlooker.catalog = NULL;
+    catalog_done(&l.catalog);
+    return r;
+}
+
 static int look_at_inputs(struct survey *s, struct error *err)
 {
     static const struct reporter silent = {0};
@@ -53,8 +94,7 @@ static int look_at_inputs(struct survey *s, struct error *err)
                                        .onlooker = &s->inputs.onlooker};
     s->config.own.root = s->resident->absolute_root;
     s->config.own.is_one_file = false; /* Or one unreadable input would refuse the question. */
-    if (file_source_open(&s->config, &s->source, err) < 0 ||
-        s->source->ops->resume(s->source, &(struct resumption){.ledger = s->resident->ledger}, err) < 0)
+    if (open_source(s, err) < 0)
         return error_code(err);
     return input_list_failed(&s->inputs) ? error_memory(err) : 0;
 }
