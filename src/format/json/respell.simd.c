@@ -187,15 +187,17 @@ static const char *spell_value(struct speller *s, const char *p)
 
 static struct value respell(struct speller *s, struct value value, struct arena *scratch)
 {
-    const char *end = value.ptr + value.len;
+    if (value.kind != VALUE_NUMBER && value.kind != VALUE_ESCAPED && !value_is_nested(value))
+        return value;
 
+    const char *end = value.ptr + value.len;
     s->pending = value.ptr;
     s->out->len = 0;
     if (value.kind == VALUE_NUMBER)
         spell_number(s, value_bytes(value));
     else if (value.kind == VALUE_ESCAPED)
         spell_escapes(s, value_bytes(value));
-    else if (value.kind == VALUE_LIST || value.kind == VALUE_MAP)
+    else
         end = spell_value(s, drop_space(s, value.ptr));
     if (s->pending == value.ptr && end == value.ptr + value.len)
         return value;
