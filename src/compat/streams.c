@@ -84,7 +84,7 @@ static struct files read_files(struct translation *t, struct node *params)
 
     f.mode = (enum close_mode)take_choice(t, params, "closeMode", CLOSE_MODES, CLOSE_NEVER);
     f.appends = take_switch(t, params, "append", false);
-    if (f.appends && member_of(params, "moveFileToDirectory") && f.mode != CLOSE_NEVER) {
+    if (f.appends && member_of(params, "moveFileToDirectory")) {
         take_and_note(t, params, "append", "a file that is moved leaves nothing to append to");
         f.appends = false;
     }
@@ -116,6 +116,12 @@ static void translate_closing(struct translation *t, struct node *params, const 
             note(t, line_of(params, "closeMode"), "the name never changes, so the file is never closed");
         return;
     }
+    if (f->appends && !f->has_id && (count || size || seconds)) {
+        note(t, line_of(params, "closeMode"),
+             "with append and no {id}, files are not closed by their count, size or time: each tuple is appended to "
+             "the file that it names itself");
+        return;
+    }
     put(t, "roll-count", f->mode == CLOSE_DYNAMIC && f->has_id ? "1" : count);
     put(t, "roll-size", rolls_unasked && !size ? "0" : size);
     put(t, "roll-time", seconds ? formatted(t, "%ss", seconds) : rolls_unasked ? "0" : NULL);
@@ -133,18 +139,33 @@ static void translate_closing(struct translation *t, struct node *params, const 
     else if (!f->appends)
         note(t, line_of(params, "file"),
              "a name that comes again is numbered, where Streams overwrites the earlier file");
+    else if (f->mode == CLOSE_PUNCT)
+        note(t, line_of(params, "append"), "a name that comes again before its file has first shown is numbered");
 }
 
-static void translate_visibility(struct translation *t, struct node *params, const struct files *f, bool is_plain)
+/* A name that may come again keeps the default, which numbers it. */
+static const char *policy_of(const struct files *f)
 {
+    return f->appends ? "append" : f->has_id || !has_placeholder(f->name, "{") ? "overwrite" : NULL;
+}
+
+static void translate_visibility(struct translation *t, struct node *params, const struct files *f, bool is_compressed)
+{
+    if (member_of(params, "moveFileToDirectory")) {
+        take_and_note(t, params, "flush", "a file that is to be moved appears whole");
+        take_and_note(t, params, "flushOnPunctuation", "a file that is to be moved appears whole");
+        put(t, "if-exists", policy_of(f));
+        return;
+    }
+
     const char *flush = take_count(t, params, "flush", "0");
     const bool flushes_windows = take_switch(t, params, "flushOnPunctuation", false);
     const bool flushes_tuples = strcmp(flush, "0") != 0;
-    const bool grows = flushes_tuples || flushes_windows || (f->mode == CLOSE_NEVER && is_plain);
+    const bool grows = flushes_tuples || flushes_windows || (f->mode == CLOSE_NEVER && !is_compressed);
 
     if (strcmp(f->name, "-") == 0)
         return;
-    put(t, "if-exists", f->appends ? "append" : f->has_id || !has_placeholder(f->name, "{") ? "overwrite" : NULL);
+    put(t, "if-exists", policy_of(f));
     put(t, "in-place", grows && !f->appends ? "true" : NULL);
     put(t, "max-in-flight", flushes_tuples ? flush : NULL);
     put(t, "commit-on-mark", flushes_windows ? "true" : NULL);
@@ -256,7 +277,7 @@ void translate_streams(struct translation *t, struct slice text)
     translate_format(t, &sink);
     put_output(t, f.name, codec);
     translate_closing(t, sink.params, &f);
-    translate_visibility(t, sink.params, &f, !codec && !move_to);
+    translate_visibility(t, sink.params, &f, codec != NULL);
     if (!f.has_attributes && f.mode != CLOSE_DYNAMIC && (f.mode == CLOSE_NEVER || !sink.is_consistent))
         put(t, "write-empty", "true");
     put(t, "move-to", move_to);

@@ -101,9 +101,10 @@ static void translate_files(struct translation *t, struct node *component, bool 
     }
     put_output(t, formatted(t, "%s%s", folder, name), NULL);
     put(t, "if-exists", policies[policy]);
-    put(t, "name-from", has_clock ? "first" : NULL);
-    if (changes || (policy != APPEND && !has_batches))
+    if (has_batches ? changes : policy != APPEND || has_placeholder(name, "{id")) {
         put(t, has_batches ? "roll-on" : "roll-count", has_batches ? "input" : "1");
+        put(t, "name-from", has_clock ? "first" : NULL);
+    }
     if (has_placeholder(name, "{id"))
         note(t, 0, "the sequence counts files from 0, and goes on after a restart");
 }
