@@ -6,6 +6,7 @@
 
 #include "record/path_text.h"
 #include "source/files/explain.h"
+#include "source/files/share.h"
 
 struct walk {
     struct discovery *discovery;
@@ -131,6 +132,8 @@ static int visit_file(struct walk *w, const struct file_facts *facts, bool is_li
 
     if (w->shown.failed || w->path.failed)
         return error_memory(err);
+    if (!share_takes(w->discovery->config->share, file.shown + file.below))
+        return 0;
     if (!named && !name_filter_takes_file(w->discovery->filter, file.shown + file.below))
         return w->discovery->config->onlooker ? skip(w, explain_filter(w->discovery->filter, file.shown + file.below))
                                               : 0;
