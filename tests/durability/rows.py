@@ -7,11 +7,23 @@ import os
 
 import pytest
 
-from . import bundles, drop_folder, following, formats, grouping, growing, mending, parquet, publishing, scenarios
+from . import (
+    bundles,
+    drop_folder,
+    following,
+    formats,
+    grouping,
+    growing,
+    imported,
+    mending,
+    parquet,
+    publishing,
+    scenarios,
+)
 
 FULL = os.environ.get("TAILRACE_SWEEP") == "full"
 ROWS = scenarios.SCENARIOS | growing.SCENARIOS | following.SCENARIOS | drop_folder.SCENARIOS | formats.SCENARIOS
-ROWS |= grouping.SCENARIOS | publishing.SCENARIOS
+ROWS |= grouping.SCENARIOS | imported.SCENARIOS | publishing.SCENARIOS
 ROWS |= bundles.SCENARIOS | mending.SCENARIOS | parquet.SCENARIOS
 UNDER_SANITIZERS = ("main", "sink", "in-place", "follow-copytruncate", "move-far", "after-move", "parquet")
 
