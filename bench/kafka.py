@@ -4,7 +4,6 @@ import atexit
 import itertools
 import shutil
 import subprocess
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -62,8 +61,12 @@ class Member:
     """Each run is a new group's."""
 
     data: Topic
-    options: Sequence[str] = ("--stop-at-end", "-o", f"{output.OUT}/{{partition}}-{{id}}.jsonl.zst")
+    extension: str
     name: str = "tailrace"
+
+    @property
+    def options(self) -> list[str]:
+        return ["--stop-at-end", "-o", f"{output.OUT}/{{partition}}-{{id}}.{self.extension}"]
 
     def __str__(self) -> str:
         return str(Tailrace(["run", f"kafka://BROKER/{TOPIC}", "--group", "GROUP", *self.options]))
@@ -86,5 +89,15 @@ class Kcat:
 
 
 EVENTS = Topic("events.jsonl", records.event_json, 2_000_000)
-LAND = Job(EVENTS, Member(EVENTS), [Kcat(EVENTS)], SameBytes(EVENTS.name, compressed=True), other_checks={"kcat": None})
-KAFKA = [Case("kafka-zstd", "12 partitions of JSON to zstd files", LAND, floor=0.8, goal=1.0, memory_mib=128)]
+
+
+def case(name: str, work: str, extension: str) -> Case:
+    check = SameBytes(EVENTS.name, compressed=True)
+    job = Job(EVENTS, Member(EVENTS, extension), [Kcat(EVENTS)], check, other_checks={"kcat": None})
+    return Case(name, work, job, floor=0.8, goal=1.0, memory_mib=128)
+
+
+KAFKA = [
+    case("kafka-lines", "12 partitions to zstd, as lines", "log.zst"),
+    case("kafka-json", "12 partitions to zstd, checked as JSON", "jsonl.zst"),
+]

@@ -1,44 +1,57 @@
 #include "kafka/group.h"
 
-static int propose(struct group *g, struct proposal *proposal, struct buf *bookmarks, struct error *err)
-{
-    struct kafka_partition *p = proposal->partition;
-    const struct shelf shelf = group_shelf(g, p);
+enum step {
+    STEP_PROPOSE,
+    STEP_WITNESS,
+    STEP_FULFIL
+};
 
-    if (proposal->manifest.edition.number > 0) {
-        if (manifest_propose(&shelf, g->stage_fd, &proposal->manifest, err) < 0)
-            return error_code(err);
-        p->edition = proposal->manifest.edition;
+/* Takes one step for each proposal that has a manifest, and makes them durable together. */
+static int take_step(const struct group *g, enum step step, const struct buf *proposals, struct error *err)
+{
+    uint64_t published = 0;
+    int r = 0;
+
+    for (size_t i = 0; r == 0 && i < BUF_COUNT(proposals, struct proposal); i++) {
+        struct proposal *each = BUF_ITEMS(proposals, struct proposal) + i;
+        const struct shelf shelf = group_shelf(g, each->partition);
+
+        if (each->manifest.edition.number == 0)
+            continue;
+        r = step == STEP_PROPOSE   ? manifest_propose(&shelf, g->stage_fd, &each->manifest, err)
+            : step == STEP_WITNESS ? manifest_witness(&shelf, &each->manifest, err)
+                                   : manifest_fulfil(&shelf, &each->manifest, &published, err);
     }
-    p->committed.offset = (int64_t)proposal->manifest.offset;
-    edition_spell(&p->edition, p->committed.note, sizeof(p->committed.note));
-    BUF_PUSH(bookmarks, p->committed);
-    return bookmarks->failed ? error_memory(err) : 0;
+    return r < 0 ? r : g->shared->ops->settle(g->shared, err);
+}
+
+static int commit_offsets(const struct group *g, const struct buf *proposals, struct error *err)
+{
+    const size_t count = BUF_COUNT(proposals, struct proposal);
+    AUTO_BUF bookmarks = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const struct proposal *each = BUF_ITEMS(proposals, struct proposal) + i;
+        struct kafka_partition *p = each->partition;
+
+        if (each->manifest.edition.number > 0)
+            p->edition = each->manifest.edition;
+        p->committed.offset = (int64_t)each->manifest.offset;
+        edition_spell(&p->edition, p->committed.note, sizeof(p->committed.note));
+        BUF_PUSH(&bookmarks, p->committed);
+    }
+    return bookmarks.failed ? error_memory(err)
+                            : consumer_commit(g->consumer, BUF_ITEMS(&bookmarks, struct bookmark), count, err);
 }
 
 int group_commit(struct group *g, struct buf *proposals, struct error *err)
 {
-    struct proposal *all = BUF_ITEMS(proposals, struct proposal);
-    const size_t count = BUF_COUNT(proposals, struct proposal);
-    AUTO_BUF bookmarks = {0};
-    uint64_t published = 0;
-
-    if (count == 0 || proposals->failed)
+    if (proposals->len == 0 || proposals->failed)
         return proposals->failed ? error_memory(err) : 0;
-    for (size_t i = 0; i < count; i++) {
-        if (propose(g, &all[i], &bookmarks, err) < 0)
-            return error_code(err);
-    }
-    if (g->shared->ops->settle(g->shared, err) < 0 ||
-        consumer_commit(g->consumer, BUF_ITEMS(&bookmarks, struct bookmark), count, err) < 0)
+    if (take_step(g, STEP_PROPOSE, proposals, err) < 0 || commit_offsets(g, proposals, err) < 0 ||
+        take_step(g, STEP_WITNESS, proposals, err) < 0)
         return error_code(err);
-    for (size_t i = 0; i < count; i++) {
-        const struct shelf shelf = group_shelf(g, all[i].partition);
-
-        if (all[i].manifest.edition.number > 0 && manifest_fulfil(&shelf, &all[i].manifest, false, &published, err) < 0)
-            return error_code(err);
-    }
-    return g->shared->ops->settle(g->shared, err);
+    return take_step(g, STEP_FULFIL, proposals, err);
 }
 
 int group_save(struct group *g, struct transaction *t, struct error *err)

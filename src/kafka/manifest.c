@@ -177,16 +177,16 @@ static int remove_outdated(const struct shelf *shelf, const struct edition *edit
     return r;
 }
 
-int manifest_fulfil(const struct shelf *shelf, const struct manifest *m, bool has_witness, uint64_t *count,
-                    struct error *err)
+int manifest_witness(const struct shelf *shelf, const struct manifest *m, struct error *err)
 {
     AUTO_BUF name = {0};
 
-    if (!*name_in(shelf, &m->edition, WITNESS, &name))
-        return error_memory(err);
-    if (!has_witness &&
-        (PATIENTLY(shelf, put, name.ptr, SLICE(""), true, err) < 0 || PATIENTLY(shelf, settle, err) < 0))
-        return error_code(err);
+    return *name_in(shelf, &m->edition, WITNESS, &name) ? PATIENTLY(shelf, put, name.ptr, SLICE(""), true, err)
+                                                        : error_memory(err);
+}
+
+int manifest_fulfil(const struct shelf *shelf, const struct manifest *m, uint64_t *count, struct error *err)
+{
     for (struct unpacker u = {.rest = m->files}; u.rest.len > 0 && !u.bad;) {
         if (publish_file(shelf, &m->edition, &u, count, err) < 0)
             return error_code(err);

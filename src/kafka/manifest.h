@@ -1,6 +1,8 @@
 /* One partition's folder in the shared store, and the manifests in it. A manifest lists the files of one commit.
  *
- *   manifest_propose -> [Kafka takes the commit, whose metadata names the edition] -> manifest_fulfil
+ *   manifest_propose -> [Kafka takes the commit, which names the edition] -> manifest_witness -> manifest_fulfil
+ *
+ * The caller settles the store after each step, once for all of its partitions.
  *
  * M1. Editions are numbered, and Kafka takes at most one of each number. The token tells rivals apart.
  * M2. An edition is proposed only when the one before it is fulfilled.
@@ -37,12 +39,12 @@ struct manifest {
 void edition_spell(const struct edition *edition, char *out, size_t room);
 struct edition edition_parse(const char *text);
 
-/* Gives the edition a token, and stores the staged files and the manifest. They are durable once the store settles. */
+/* Gives the edition a token, and stores the staged files and the manifest. */
 int manifest_propose(const struct shelf *shelf, int stage_fd, struct manifest *m, struct error *err);
 /* Fills in the manifest of its edition, from `bytes`. Returns -ENOENT if there is none, and -EUCLEAN for damage. */
 int manifest_read(const struct shelf *shelf, struct manifest *m, struct buf *bytes, struct error *err);
+int manifest_witness(const struct shelf *shelf, const struct manifest *m, struct error *err);
 /* Publishes the files of a committed edition, and removes what is older. Adds to *count those that it published. */
-int manifest_fulfil(const struct shelf *shelf, const struct manifest *m, bool has_witness, uint64_t *count,
-                    struct error *err);
+int manifest_fulfil(const struct shelf *shelf, const struct manifest *m, uint64_t *count, struct error *err);
 /* Finds the last edition that has a witness. */
 int shelf_last_witness(const struct shelf *shelf, struct edition *ret, struct error *err);

@@ -40,8 +40,10 @@ static int was_there_at_first(const struct takeover *t, const struct bookmark *p
     if (!*buf_text(&name) || text.failed)
         return error_memory(err);
 
-    int r = store->ops->put(store, name.ptr, buf_slice(&text), false, err);
-    if (r == -EEXIST) {
+    int r = store->ops->examine(store, name.ptr, NULL, err);
+    if (r == 0)
+        r = store->ops->put(store, name.ptr, buf_slice(&text), false, err);
+    if (r > 0 || r == -EEXIST) {
         text.len = 0;
         r = store->ops->get(store, name.ptr, &text, err);
     }
@@ -96,7 +98,10 @@ static int finish_last_commit(struct takeover *t, struct kafka_partition *p, str
                          t->name, p->input.input.names.shown, shelf.root, shelf.folder, t->name, p->committed.topic);
     if (r < 0 || check_agreement(t, p, last, err) < 0)
         return error_code(err);
-    return manifest_fulfil(&shelf, last, witness.number == last->edition.number, &t->published, err);
+    if (witness.number < last->edition.number &&
+        (manifest_witness(&shelf, last, err) < 0 || shelf.store->ops->settle(shelf.store, err) < 0))
+        return error_code(err);
+    return manifest_fulfil(&shelf, last, &t->published, err);
 }
 
 /* What looks like damage to a member that has been replaced is only its successor's work. */

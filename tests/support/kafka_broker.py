@@ -1,17 +1,13 @@
 """A real Apache Kafka broker in KRaft mode, from Maven Central, on loopback. The benchmark uses it too."""
 
-import fcntl
-import hashlib
-import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
 
-from .s3_server import REPOSITORY, free_ports
+from .maven import jars_of
+from .s3_server import free_ports
 
 PROJECT = Path(__file__).with_suffix(".xml")
-COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
 PATIENCE = 180
 USER, PASSWORD = "lander", "hunter2-Zq7xW"
 
@@ -47,29 +43,12 @@ num.io.threads=2
 """
 
 
-def install() -> Path:
-    """The folder of the broker's jars."""
-    home = REPOSITORY / os.environ.get("TAILRACE_INTEROP", "build/interop")
-    jars = home / f"kafka-{hashlib.sha256(PROJECT.read_bytes()).hexdigest()[:8]}"
-    home.mkdir(parents=True, exist_ok=True)
-    with open(home / "kafka.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not jars.exists():
-            draft = home / "kafka-draft"
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            shutil.copy(PROJECT, draft / "pom.xml")
-            subprocess.run(["mvn", "-q", "-B", COPY_JARS, "-DoutputDirectory=."], cwd=draft, check=True)
-            draft.rename(jars)
-    return jars
-
-
 class KafkaBroker:
     keeper: tuple[str, ...] = ("setpriv", "--pdeathsig", "KILL")  # So that it never outlives the tests.
 
     def __init__(self, folder: Path, java_options: tuple[str, ...] = ("-Xmx384m", "-XX:TieredStopAtLevel=1")) -> None:
         self.folder = folder.resolve()
-        self.jars = install()
+        self.jars = jars_of(PROJECT)
         self.version = next(self.jars.glob("kafka_2.13-*.jar")).stem.split("-")[1]
         self.java = ["java", *java_options, "-XX:+UseSerialGC", "-cp", f"{self.jars}/*"]
         plain, secure, controller = free_ports(3)
