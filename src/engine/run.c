@@ -149,7 +149,7 @@ static bool should_try_again(struct run *run, int result, const struct error *er
 {
     struct control *control = run->control;
 
-    if (run->is_member && (result == -ESTALE || result == STORE_AWAY) && !control->stop) {
+    if (membership_goes_on(run, result)) {
         control_wait(control, -1, steady_ms() + PAUSE_MS);
         return true;
     }
