@@ -230,3 +230,26 @@ def test_the_types_that_parquet_needs_serve_other_formats_too(tailrace):
     result = tailrace.convert(data, "jsonl", "jsonl", "--schema j:json,t:time(3)", status=3)
     assert result.stdout.decode() == data.splitlines(keepends=True)[0]
     assert tailrace.convert(data, "jsonl", "jsonl", "--schema t:time(4)", status=2).says("3, 6 or 9")
+
+
+def test_the_types_of_streams_have_a_place(tailrace):
+    record = {"e": "b", "s": [2, 1], "c": [1, 0.5], "d": "1.50", "x": "<a/>", "m": {"[1,2]": True}}
+    schema = "e:enum{a,b},s:set<int8>,c:complex32,d:decimal64,x:xml,m:map<list<int8>,boolean>"
+    file, _ = convert(tailrace, jsonl([record]), f"--schema '{schema}'")
+    kinds = ["text", "list<int8>", "list<float32>", "text", "text", "map<list<int8>,boolean>"]
+    assert list(file.types.values()) == kinds
+    assert file.records == [record | {"m": {(1, 2): True}}]
+
+
+@pytest.mark.parametrize("kind", ["float64", "boolean", "int8", "date"])
+def test_a_member_that_a_dotted_key_hides_is_not_coerced(tailrace, kind):
+    data = jsonl([{"a": {"b": None}}, {"a.b": None, "a": {"b": "text"}}])
+    file, _ = convert(tailrace, data, f"--schema a.b:{kind}", status=3)
+    assert (file.column("a"), len(rejects())) == ([{"b": None}], 1)
+
+
+def test_members_may_come_in_any_order_and_spelling(tailrace):
+    data = lines_of('{"a":1,"b":[2]}', '{ "b" : [ 4 , 5 ] , "a" : 3 }', '{"\\u0061":6}', '{"b":[ ]}', "{ }")
+    file, _ = convert(tailrace, data)
+    pairs = [(1, [2]), (3, [4, 5]), (6, None), (None, []), (None, None)]
+    assert file.column("v") == [{"a": a, "b": b} for a, b in pairs]

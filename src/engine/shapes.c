@@ -267,7 +267,7 @@ static bool edit(const struct job *job, const struct input *input, struct rows *
 /* Most of what is new about a column leaves its type as it was. Returns false when memory has run out. */
 static bool settle_types(const struct shapes *shapes, struct shape *shape, const struct plan *before)
 {
-    if (!shape->guesses.changed)
+    if (!before->table || !shape->guesses.changed)
         return true;
 
     struct plan *after = shape->guesses.arena.failed ? NULL : new_plan(shapes, shape, false);

@@ -4,6 +4,8 @@
 #include "record/schema.h"
 
 #define RENAMED_SUFFIX "_value"
+/* A declared type may lie inside a learnt one. */
+#define DEPTH_MAX (2 * TYPE_DEPTH_MAX)
 
 const char table_misfit[] = "it does not fit the type that its column has, and its file cannot be made wider; give the "
                             "type with --schema, or put {id} in the output's name";
@@ -34,7 +36,7 @@ static const struct type *unpack_type(struct unpacker *u, unsigned depth, struct
     const uint8_t *d = (const uint8_t *)details.ptr;
     struct type *type = arena_alloc(arena, sizeof(*type));
 
-    u->bad |= !type || details.len != 6 || d[0] > TYPE_STRUCT || depth > TYPE_DEPTH_MAX + 1;
+    u->bad |= !type || details.len != 6 || d[0] > TYPE_STRUCT || depth > DEPTH_MAX;
     if (u->bad)
         return NULL;
     *type =

@@ -266,6 +266,10 @@ class Chunk:
             assert greatest == max(values) if statistics[7] else greatest > max(values)
 
 
+def hashable(key):
+    return tuple(key) if isinstance(key, list) else key
+
+
 def assemble(node, stacks):
     """Takes one value of the node off the entries of its leaves."""
     stack = stacks[node.leaves[0].path]
@@ -280,7 +284,7 @@ def assemble(node, stacks):
     items = []
     while not items or (stack and stack[-1][0] == entry.repetition):
         items.append([assemble(child, stacks) for child in entry.children])
-    return [item for [item] in items] if node.logical == LIST else dict(items)
+    return [item for [item] in items] if node.logical == LIST else {hashable(key): item for key, item in items}
 
 
 class Parquet:

@@ -12,6 +12,16 @@
 // NOLINTBEGIN(misc-no-recursion): TYPE_DEPTH_MAX bounds it.
 static const char *add_value(struct writer *w, const struct type *type, struct value value);
 
+static const char *add_key(struct writer *w, const struct type *type, struct value name)
+{
+    struct slice json;
+
+    if (type_is_nested(type) &&
+        (value_text(name, w->scratch, &json) || !nested_from_text(json, w->scratch, &name) || value_is_absent(name)))
+        return table_misfit;
+    return add_value(w, type, name);
+}
+
 static const char *add_items(struct writer *w, const struct type *type, struct value whole)
 {
     const char *problem = NULL;
@@ -21,7 +31,7 @@ static const char *add_items(struct writer *w, const struct type *type, struct v
     for (const char *cursor = whole.ptr; !problem && nested_next(&cursor, &item); count++) {
         buf_add_char(w->out, ROW_FILLED);
         if (type->kind == TYPE_MAP) {
-            problem = add_value(w, type->key, item);
+            problem = add_key(w, type->key, item);
             (void)nested_next(&cursor, &item);
         }
         problem = problem ? problem : w->out->len > w->limit ? too_long : add_value(w, type->item, item);

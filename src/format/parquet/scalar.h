@@ -102,10 +102,16 @@ static inline char *put_integer(char *out, const struct type *type, struct slice
     return put_word(out, type->size < sizeof(int64_t) ? (uint64_t)(int32_t)number : (uint64_t)number);
 }
 
-/* For a value that has been typed, and so may be NaN. */
+static inline bool is_special_float(struct slice text)
+{
+    text = slice_from(text, slice_starts_with(text, SLICE("-")));
+    return slice_equal(text, SLICE("NaN")) || slice_equal(text, SLICE("Infinity"));
+}
+
 static inline char *put_float(char *out, const struct type *type, struct slice text)
 {
     struct plain_number n;
+    struct digits d;
     union {
         double wide;
         uint64_t wide_bits;
@@ -113,9 +119,12 @@ static inline char *put_float(char *out, const struct type *type, struct slice t
         uint32_t narrow_bits;
     } u;
 
-    u.wide = plain_read(text, &n) && n.whole_len + n.scale <= float_safe_digits(type->size)
-                 ? float_of_plain(n)
-                 : float_of_text(text, type->size);
+    if (plain_read(text, &n) && n.whole_len + n.scale <= float_safe_digits(type->size))
+        u.wide = float_of_plain(n);
+    else if (digits_read(text, &d) ? float_keeps(&d, type->size) : is_special_float(text))
+        u.wide = float_of_text(text, type->size);
+    else
+        return NULL;
     if (type->size == sizeof(double))
         return put_word(out, u.wide_bits);
 

@@ -42,12 +42,15 @@ ALWAYS_INLINE char *put_usual(char *out, const struct type *type, struct value v
     return value_is_absent(value) && !type_is_nested(type) ? out + 1 : NULL;
 }
 
-/* For the types of --schema, whose values have been checked. The keys of a map are text, whatever their type. */
+/* For the types of --schema. The keys of a map are text whatever their type, and a member that a key with a dot has
+ * hidden was never checked. */
 static char *put_declared(char *out, const struct type *type, struct slice text)
 {
     switch (type->kind) {
     case TYPE_BOOLEAN:
-        return put_usual(out, type, value_of(VALUE_BOOLEAN, text));
+        return slice_equal(text, SLICE("true")) || slice_equal(text, SLICE("false"))
+                   ? put_usual(out, type, value_of(VALUE_BOOLEAN, text))
+                   : NULL;
     case TYPE_INTEGER:
         return put_integer(out, type, text);
     case TYPE_FLOAT:
