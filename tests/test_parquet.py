@@ -157,11 +157,12 @@ def test_records_trickled_through_kills_make_the_file_of_a_single_run(tailrace):
     assert Path("out/0.parquet").read_bytes() == Path("whole.parquet").read_bytes()
 
 
-def test_kills_between_row_groups_change_nothing(tailrace):
+def test_kills_and_commits_between_row_groups_change_nothing(tailrace):
     rng = random.Random(4)
     lines = [f'{{"n":{n},"pad":"{rng.randbytes(2000).hex()}"}}\n' for n in range(12_000)]
     trickle_with_kills(tailrace, "in.jsonl", lines, f"-o out/{{id}}.parquet {SMALL}", kills=6)
-    tailrace.run(f"in.jsonl -o whole.parquet {SMALL}")
+    # With so many commits the spill is mostly waste, and is written anew.
+    tailrace.run(f"in.jsonl -o whole.parquet {SMALL} --commit-interval 0 --threads 1")
     assert len(Parquet("out/0.parquet").group_rows) > 10
     assert Path("out/0.parquet").read_bytes() == Path("whole.parquet").read_bytes()
 

@@ -306,13 +306,13 @@ class Parquet:
 
     @functools.cached_property
     def groups(self):
-        """The chunks of each row group, by their dotted paths."""
+        """The chunks of each row group, by their paths with slashes."""
         data = io.BytesIO(self._data)
         data.seek(4)
         groups = []
         for group in self._footer[4]:
             pairs = zip(self._root.leaves, group[1], strict=True)
-            groups.append({".".join(leaf.path): Chunk(data, leaf, column[3]) for leaf, column in pairs})
+            groups.append({"/".join(leaf.path): Chunk(data, leaf, column[3]) for leaf, column in pairs})
             assert group[2] == sum(column[3][6] for column in group[1])
         assert data.tell() == self._footer_at
         return groups
