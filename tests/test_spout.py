@@ -280,6 +280,26 @@ def test_the_state_is_for_one_process_and_damage_is_reported(spout):
     assert "damaged" in spout("in.log --state state").finish(status=1)
 
 
+def test_status_and_forget_work_on_the_state(spout, tailrace):
+    write("in/a.log", b"a 0\n\xff\na 2\na 3\na 4\n")
+    for name in "bcdef":
+        write(f"in/{name}.log", "")
+
+    def inputs():
+        answer = json.loads(tailrace.run("in --json", command="status").stdout)
+        return [each for pipeline in answer["pipelines"] for each in pipeline["inputs"] if "a.log" in each["path"]]
+
+    tasks = [spout("in --state in", task=task, tasks=2) for task in range(2)]
+    tuples, owner = wait_until(lambda: next(((got, task) for task in tasks if (got := task.next())), None))
+    owner.ack(*tuples, *owner.take(1))
+    for task in tasks:
+        task.finish(status=None)
+    (known,) = inputs()
+    assert (known["written"], known["rejected"], known["unread_bytes"]) == (2, 1, 8)
+    tailrace.run("in in/a.log", command="forget")
+    assert logs(spout("in --state in", task=tasks.index(owner), tasks=2).drain()) == ["a 0", "a 2", "a 3", "a 4"]
+
+
 def test_the_state_may_lie_among_the_input(spout):
     write("in/a.jsonl", "1\nbad\n")
     task = spout("in --state in")
@@ -417,3 +437,41 @@ def test_any_order_of_answers_stops_and_kills_loses_nothing(spout, seed):
                 out += task.take(1)
         task.kill() if rng.random() < 0.7 else task.finish()
     spout("in --state state").drain()
+
+
+def rotate(rng, generation):
+    """Renames or copies the log to a new dated name, and sometimes compresses the generation before."""
+    older, name = (Path(f"app.log-202701{number:02}") for number in (generation - 1, generation))
+    if older.exists() and rng.random() < 0.5:
+        write(f"{older}.gz", gzip.compress(older.read_bytes()))
+        older.unlink()
+    if rng.random() < 0.5:
+        os.rename("app.log", name)
+    else:
+        write(name, Path("app.log").read_bytes())
+    write("app.log", "")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TAILRACE_SEEDS", "3"))))
+def test_rotations_and_kills_lose_nothing_while_acks_lag(spout, seed):
+    rng = random.Random(seed)
+    arguments = "app.log --state state --commit-interval 0"
+    write("app.log", "")
+    task = spout(f"{arguments} --follow --settle 10ms")
+    written, acknowledged, out = [], set(), []
+    for step in range(1, 241):
+        lines = numbered(rng.randint(1, 4), first=len(written))
+        append("app.log", as_text(lines))
+        written += lines
+        out += [each for _ in range(3) for each in task.next()]
+        while out and rng.random() < 0.7:
+            each = out.pop(rng.randrange(len(out)))
+            task.ack(each)
+            acknowledged.add(each.log)
+        if step % 20 == 0:
+            rotate(rng, step // 20)
+        if rng.random() < 0.03:
+            task.kill()
+            task, out = spout(f"{arguments} --follow --settle 10ms"), []
+    task.kill()
+    assert acknowledged | set(logs(spout(arguments).drain())) == set(written)
