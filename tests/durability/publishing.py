@@ -111,7 +111,9 @@ class DeliveredTrial(ThreadedTrial):
         assert sorted(sums) == sorted(wanted), "the checksum files are not one for each file"
 
     def check_announced(self, files):
-        lines = [json.loads(line) for line in (self.folder / "announced").read_text().splitlines()]
+        text = (self.folder / "announced").read_text()
+        assert "\0" not in text, f"there are zeros in {text!r}"
+        lines = [json.loads(line) for line in text.splitlines()]
         folder = self.last_folder.resolve()
         wanted = [
             (str(folder / name), len(records_in(name, content)), len(content), f"crc32:{zlib.crc32(content):08x}")

@@ -59,6 +59,16 @@ def test_what_another_program_adds_during_compression_is_not_deleted(new_trial):
     assert (trial.folder / "out/0.jsonl").read_bytes().endswith(b"theirs\n")
 
 
+@pytest.mark.parametrize("kept", [0, 40])
+def test_an_announcement_that_a_power_cut_has_turned_to_zeros_is_written_again(new_trial, kept):
+    trial = new_trial(ONE_FILE)
+    trial.crash("fsync */announced", 1)
+    line = (trial.folder / "announced").read_bytes()
+    (trial.folder / "announced").write_bytes(line[:kept].ljust(len(line), b"\0"))
+    trial.finish()
+    assert (trial.folder / "announced").read_bytes() == line
+
+
 def test_a_prepared_move_is_finished_where_it_was_begun(new_trial):
     trial = new_trial(COPIED)
     trial.crash(SHOW_COPY, 1)

@@ -49,13 +49,27 @@ static struct slice first_line(struct slice lines)
     return slice_between(lines.ptr, (const char *)rawmemchr(lines.ptr, '\n') + 1);
 }
 
+/* After a power cut a file can have its new length with zeros for its new bytes. Returns how much of `end` is left. */
+static ssize_t cut_zeros(int fd, uint64_t offset, struct slice end)
+{
+    size_t kept = end.len;
+
+    while (kept > 0 && end.ptr[kept - 1] == '\0')
+        kept--;
+
+    const int r = kept < end.len ? fs_truncate(fd, offset + kept) : 0;
+    return r < 0 ? r : (ssize_t)kept;
+}
+
 /* Takes out of `lines` what the file has already, down to a line that a kill has torn. */
 static int catch_up(struct announcer *a, int fd, uint64_t size, struct slice *lines)
 {
     const size_t len = MIN(size, SEARCHED_MAX);
     AUTO_FREE char *end = malloc(len + 1);
-    const ssize_t count = end ? fs_read_at(fd, end, len, size - len) : -ENOMEM;
+    ssize_t count = end ? fs_read_at(fd, end, len, size - len) : -ENOMEM;
 
+    if (count > 0)
+        count = cut_zeros(fd, size - len, (struct slice){end, (size_t)count});
     if (count < 0)
         return (int)count;
     while (lines->len > 0 && memmem(end, (size_t)count, lines->ptr, first_line(*lines).len))
