@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "engine/inspect/output_list.h"
+#include "record/table.h"
 
 #define RECORDS_TRIED 4096
 #define RECORDS_SHOWN 5
@@ -58,6 +59,7 @@ static void keep_records(struct trial_run *t, const struct bench *b, size_t want
 {
     const struct parcel *parcel = &b->batch.parcel;
     const size_t separator = format_encoder(b->job.format)->separator_len;
+    const bool is_named_by_first = b->job.settings->name_from == NAME_FROM_FIRST;
     AUTO_BUF name = {0};
     size_t start = 0;
 
@@ -69,7 +71,8 @@ static void keep_records(struct trial_run *t, const struct bench *b, size_t want
 
         name.len = 0;
         buf_add_text(&name, b->job.root);
-        add_unfinished_name(&b->job.name, partition_of(parcel, i)->key, wall_ms(), &name);
+        add_unfinished_name(&b->job.name, is_named_by_first ? buf_slice(&t->first_key) : partition_of(parcel, i)->key,
+                            wall_ms(), &name);
         pack_bytes(&t->records, buf_slice(&name));
         pack_bytes(&t->records, without_line_end(record));
         start = end;
@@ -131,6 +134,8 @@ static int keep_result(struct trial_run *t, const struct bench *b, bool is_first
         buf_add(&t->first_key, partition_of(&batch->parcel, 0)->key);
         buf_add(&t->header, is_text ? without_line_end(batch->parcel.header) : SLICE(""));
         keep_columns(t, batch->plan);
+        if (batch->plan->table)
+            table_spell(batch->plan->table, &t->schema);
     }
     t->written += batch->parcel.count;
     t->rejected += batch->reject_count;
