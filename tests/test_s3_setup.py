@@ -174,7 +174,11 @@ def test_a_containers_keys_are_renewed_before_they_expire(tailrace, env, s3, ser
     uri = {"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{serve(container)}/v1/keys?a=b"}
     env |= NO_KEYS | uri | {"AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE": "token"}
     process = tailrace.start("-o s3://lake/{id}.log --roll-count 1 --commit-interval 100ms", env=env)
-    process.wait_until(lambda: process.send("a\n") or len(set(s3.signers)) > 1)
+    while len(set(s3.signers)) < 2:
+        before = len(s3.signers)
+        assert before < 1000
+        process.send("a\n")
+        process.wait_until(lambda before=before: len(s3.signers) > before)
     assert_kept_secret(process.finish(), "the pod's token")
     assert set(asked) == {("/v1/keys?a=b", "the pod's token")}
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import random
 import subprocess
 
 from s3_proxy import ALWAYS, Hold, drop_reply
@@ -35,6 +36,16 @@ def test_listings_go_on_past_a_page(bucket, proxy):
         bucket.write(f"race/{number}x", "")
     assert start(bucket, proxy.env).wait(PATIENCE) == 0
     assert bucket.names() == []
+
+
+def test_a_large_object_is_moved_in_ranges(bucket):
+    data = random.Random(1).randbytes(1_000_003) * 270
+    upload = {"Bucket": bucket.name, "Key": f"{bucket.prefix}.tailrace/part"}
+    bucket.client.put_object(**upload, Body=data, ContentType="text/csv")
+    assert start(bucket, bucket.env, ".tailrace/part", "0.csv").wait(PATIENCE) == 0
+    head = bucket.head("0.csv")
+    assert (bucket.names(), head["ContentType"], head["ETag"][-3:]) == (["0.csv"], "text/csv", '-2"')
+    assert bucket.read("0.csv") == data
 
 
 def test_a_frozen_mover_does_not_bring_back_a_file_that_was_taken(bucket, proxy):

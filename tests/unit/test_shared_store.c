@@ -72,7 +72,7 @@ static void files_of_any_size_are_uploaded_copied_and_moved(void **state UNUSED)
     for (uint64_t n = 0; bytes.len < 17 * MIB; n++)
         BUF_PUSH(&bytes, n);
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        const struct slice contents = {bytes.ptr, sizes[i]};
+        const struct slice contents = {buf_slice(&bytes).ptr, sizes[i]};
         AUTO_CLOSE int fd = fs_open(local_fd, "file", O_WRONLY | O_CREAT | O_EXCL);
 
         assert_int_equal(fs_write(fd, contents), 0);
