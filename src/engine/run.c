@@ -114,6 +114,9 @@ static int try_once(struct run *run, struct error *err)
     struct attempt attempt;
     int r = attempt_open(&attempt, run, err);
 
+    if (r == 0 && !run->was_ready && run->control->on_ready)
+        run->control->on_ready(run->control->ready_context);
+    run->was_ready |= r == 0;
     if (r == 0)
         r = carry_on(&attempt, err);
 
@@ -146,7 +149,7 @@ static bool should_try_again(struct run *run, int result, const struct error *er
 {
     struct control *control = run->control;
 
-    if (run->is_member && (result == -ESTALE || result == STORE_AWAY) && !control->stop) {
+    if (membership_goes_on(run, result)) {
         control_wait(control, -1, steady_ms() + PAUSE_MS);
         return true;
     }

@@ -5,13 +5,17 @@
 
 #include "format/parquet/values.h"
 
+#define DICTIONARY_INDEX_BITS 20
+
 struct dictionary {
-    struct buf words; /* uint64_t */
-    struct buf slots; /* uint64_t: half of a hash, and an index from 1. */
-    struct buf spare;
+    struct buf words;  /* uint64_t */
+    struct buf hashes; /* uint32_t, for each of those. */
+    struct buf slots;  /* uint32_t: the top of a hash, and an index from 1. */
 };
 
 void dictionary_clear(struct dictionary *d);
+/* Makes room for this many more distinct values at once, which is faster than growing. */
+bool dictionary_reserve(struct dictionary *d, size_t more);
 /* Gives each value's index. All values have the same base until it is cleared. Returns false when memory has run out.
  */
 bool dictionary_add(struct dictionary *d, struct values v, uint64_t *ret_indices);
