@@ -126,6 +126,16 @@ def test_a_followed_input_in_another_encoding_is_done(tailrace):
     run.wait_until(lambda: state_of(tailrace, "in/a.log")[0] == "done")
 
 
+@pytest.mark.parametrize("arguments", ["in", "in/a.log", "in/*.log", "in --include *.log"])
+def test_it_counts_what_is_unread_in_a_log_that_has_been_rotated_and_compressed(tailrace, arguments):
+    write("in/a.log", "a\n")
+    tailrace.run(f"{arguments} -o out/{{id}}.log")
+    write("in/a.log.1.gz", compress("gz", "a\nb\n"))
+    os.remove("in/a.log")
+    write("in/a.log", "c\n")
+    assert status(tailrace)["unread_bytes"] > 2
+
+
 def test_it_remembers_why_an_input_failed(tailrace):
     write("in/a.csv", "n,n\n1,2\n")
     tailrace.run("in -o out/{id}.jsonl", status=1)
