@@ -79,6 +79,7 @@ tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status
     if (!closed)
         bundle_discard(open->bundle);
     pipeline->control.published = 0;
+    pipeline->control.columns = NULL;
     pipeline->bundle = NULL;
     pipeline->config = open->callers_config;
     pipeline->control.reporter = open->callers_reporter;
@@ -87,12 +88,12 @@ tailrace_status pipeline_end_bundle(tailrace_pipeline *pipeline, tailrace_status
     return status;
 }
 
-static tailrace_status open_bundle(tailrace_pipeline *pipeline, const char *job, bool empty,
+static tailrace_status open_bundle(tailrace_pipeline *pipeline, const char *job, const struct slice *columns_if_empty,
                                    char ret_receipt[TOKEN_LEN + 1], tailrace_sink **ret)
 {
     struct bundle *bundle = NULL;
     struct open_bundle *open = NULL;
-    int r = new_bundle(pipeline, job, empty, &bundle);
+    int r = new_bundle(pipeline, job, columns_if_empty != NULL, &bundle);
 
     if (r == 0)
         r = bundle_begin(bundle, &pipeline->error);
@@ -109,6 +110,8 @@ static tailrace_status open_bundle(tailrace_pipeline *pipeline, const char *job,
                                  pipeline->file_context,
                                  pipeline->control.reporter};
     memcpy(ret_receipt, bundle->receipt, TOKEN_LEN + 1);
+    buf_add(&bundle->inventory.columns, columns_if_empty ? *columns_if_empty : SLICE(""));
+    pipeline->control.columns = &bundle->inventory.columns;
     pipeline->bundle = open;
     pipeline->config = &open->config;
     pipeline->control.reporter = (struct reporter){pass_notice, open};
@@ -122,7 +125,7 @@ tailrace_status tailrace_bundle_open(tailrace_pipeline *pipeline, const char *jo
                                      tailrace_sink **ret)
 {
     *ret = NULL;
-    return pipeline->has_sink ? refuse_busy(pipeline) : open_bundle(pipeline, job, false, ret_receipt->text, ret);
+    return pipeline->has_sink ? refuse_busy(pipeline) : open_bundle(pipeline, job, NULL, ret_receipt->text, ret);
 }
 
 static tailrace_status open_area(tailrace_pipeline *pipeline, const char *job, struct area *ret)
@@ -187,12 +190,12 @@ struct empty_request {
     const char *job;
 };
 
-static int write_empty(void *context, char ret_receipt[TOKEN_LEN + 1], struct error *err)
+static int write_empty(void *context, struct slice columns, char ret_receipt[TOKEN_LEN + 1], struct error *err)
 {
     const struct empty_request *request = context;
     tailrace_sink *sink = NULL;
 
-    if (open_bundle(request->pipeline, request->job, true, ret_receipt, &sink) == TAILRACE_OK &&
+    if (open_bundle(request->pipeline, request->job, &columns, ret_receipt, &sink) == TAILRACE_OK &&
         tailrace_sink_close(sink) == TAILRACE_OK)
         return 0;
 

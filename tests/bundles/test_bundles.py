@@ -167,6 +167,11 @@ def test_empty_shards_have_a_header_and_a_footer(new_job):
     assert contents() == {"0-3.csv.gz": "a,b\n1,\n1\n", "1-3.csv.gz": "a,b\n0\n", "2-3.csv.gz": "a,b\n0\n"}
 
 
+def test_empty_shards_have_the_columns_that_a_bundle_has_learnt(new_job):
+    new_job("out/{shard}.csv", "input-format=jsonl shards=2").land("", '{"a":1,"b":2}\n')
+    assert contents() == {"0.csv": "a,b\n1,2\n", "1.csv": "a,b\n"}
+
+
 @pytest.mark.parametrize(
     ("output", "options", "files"),
     [
@@ -252,6 +257,7 @@ def test_success_is_marked_only_by_finalising(new_job):
         (OUTPUT, "in-place=true", "job", "--in-place is not for bundles"),
         (OUTPUT, "if-exists=append", "job", "cannot append"),
         (OUTPUT, "shards=2 roll-size=1M", "job", "rolling would make more"),
+        (OUTPUT, "shards=2 group-size=5", "job", "rolling would make more"),
         (OUTPUT, "separator=;", "job", "--separator is not for lines"),
         (OUTPUT, "own-format=a/b format=csv", "job", "a format of its own"),
         (OUTPUT, "'own-format=a/b\r\nX: y'", "job", "MIME type"),

@@ -30,7 +30,7 @@ static int check_options(const struct settings *s, struct error *err)
     }
     if (s->if_exists == IF_EXISTS_APPEND)
         return error_usage(err, "bundles make whole files, and cannot append; choose --if-exists number or overwrite");
-    if (s->shards && (s->roll_size || s->roll_count || s->roll_time || s->roll_idle || s->roll_on))
+    if (s->shards && (s->roll_size || s->roll_count || s->roll_time || s->roll_idle || s->roll_on || s->group_size))
         return error_usage(err, "--shards fixes the number of files, and rolling would make more; choose one");
     return 0;
 }

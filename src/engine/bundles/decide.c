@@ -48,6 +48,8 @@ static int gather(struct deciding *d, const struct receipt *receipts, size_t cou
         for (size_t i = 0; i < inventory_count(m); i++)
             inventory_add(d->decision, *inventory_file(m, i));
         d->decision->rejected += m->rejected;
+        if (d->decision->columns.len == 0)
+            buf_swap(&d->decision->columns, &m->columns);
         inventory_done(m);
     }
     return r;
@@ -63,7 +65,8 @@ static int add_empty_shards(struct deciding *d, const struct finalising *request
     for (size_t i = 0; i < inventory_count(d->decision); i++)
         count += !inventory_file(d->decision, i)->is_rejects;
     for (; area_can_be_empty(d->area) && count < wanted; count++) {
-        if (request->write_empty(request->context, receipt.text, err) < 0 || gather(d, &receipt, 1, err) < 0)
+        if (request->write_empty(request->context, buf_slice(&d->decision->columns), receipt.text, err) < 0 ||
+            gather(d, &receipt, 1, err) < 0)
             return error_code(err);
     }
     return 0;

@@ -20,7 +20,7 @@ struct finalising {
     size_t count;
     bool keeps_temporary;
     /* Writes a bundle of one file without records. */
-    int (*write_empty)(void *context, char ret_receipt[TOKEN_LEN + 1], struct error *err);
+    int (*write_empty)(void *context, struct slice columns, char ret_receipt[TOKEN_LEN + 1], struct error *err);
     void *context;
 };
 

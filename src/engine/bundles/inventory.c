@@ -18,6 +18,7 @@ int inventory_put(const struct inventory *m, struct shared_store *store, const c
     AUTO_BUF whole = {0};
 
     pack_number(&body, m->rejected);
+    pack_bytes(&body, buf_slice(&m->columns));
     pack_bytes(&body, slice_of(m->draft ? m->draft : ""));
     pack_number(&body, m->fingerprint);
     pack_number(&body, m->replaces);
@@ -35,7 +36,7 @@ int inventory_put(const struct inventory *m, struct shared_store *store, const c
     pack_number(&whole, LAYOUT_VERSION);
     pack_number(&whole, hash_bytes(buf_slice(&body)));
     buf_add(&whole, buf_slice(&body));
-    if (m->files.failed || m->texts.failed || body.failed || whole.failed)
+    if (m->files.failed || m->columns.failed || m->texts.failed || body.failed || whole.failed)
         return error_memory(err);
     return store->ops->put(store, name, buf_slice(&whole), true, err);
 }
@@ -58,6 +59,7 @@ int inventory_get(struct inventory *m, struct shared_store *store, const char *r
     const uint64_t hash = unpack_number(&u);
     u.bad |= version != LAYOUT_VERSION || hash != hash_bytes(u.rest);
     m->rejected = unpack_number(&u);
+    buf_add(&m->columns, unpack_bytes(&u));
     m->draft = unpack_text(m, &u);
     m->fingerprint = unpack_number(&u);
     m->replaces = unpack_number(&u) != 0;
@@ -77,12 +79,13 @@ int inventory_get(struct inventory *m, struct shared_store *store, const char *r
             err, -EBADMSG,
             "%s%s is damaged; restore it, or remove what the job has published and run it under a new name", root,
             name);
-    return m->files.failed || m->texts.failed ? error_memory(err) : 0;
+    return m->files.failed || m->columns.failed || m->texts.failed ? error_memory(err) : 0;
 }
 
 void inventory_done(struct inventory *m)
 {
     buf_done(&m->files);
+    buf_done(&m->columns);
     arena_done(&m->texts);
     *m = (struct inventory){0};
 }

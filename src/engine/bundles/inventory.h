@@ -18,6 +18,7 @@ struct bundle_file {
 struct inventory {
     struct buf files; /* struct bundle_file */
     uint64_t rejected;
+    struct buf columns; /* Those that its table has learnt, for the empty shards. */
     /* The rest is a decision's. */
     const char *draft;    /* The name that it was written under. */
     uint64_t fingerprint; /* Of the receipts. */
