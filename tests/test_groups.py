@@ -82,6 +82,15 @@ def test_a_kept_marker_goes_to_the_open_files_and_is_no_record(tailrace):
     assert contents() == {"a0": f"0\n{marker}0\n", "b1": f"1\n{marker}"}
 
 
+@pytest.mark.parametrize(
+    "options", ["-o out/a0 --commit-on-mark", "-o out/a{id} --roll-count 5", "-o out/a{shard} --shards 1"]
+)
+def test_a_marker_before_the_first_record_is_kept(tailrace, options):
+    write("in.jsonl", WINDOW + WINDOW + keyed("a"))
+    tailrace.run(f"in.jsonl {options} --format streams-csv --punctuation keep")
+    assert contents() == {"a0": "Punctuation received: WindowMarker\n" * 2 + '"a",0\n'}
+
+
 def test_a_marker_commits_at_once_when_asked(tailrace):
     process = tailrace.start("--input-format jsonl -o out/a.jsonl.gz --in-place --commit-on-mark --commit-interval 1h")
     process.send('{"n":1}\n' + WINDOW)

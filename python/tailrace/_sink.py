@@ -22,7 +22,8 @@ LINGER_SECONDS = 0.05
 
 
 def has_own_line_rules(options: Mapping[str, Option]) -> bool:
-    return any(value and name.startswith(("input_format", "multiline", "config")) for name, value in options.items())
+    rules = ("input_format", "multiline", "config")
+    return any(value and value != "lines" and name.startswith(rules) for name, value in options.items())
 
 
 class Link:
@@ -95,6 +96,8 @@ class Stream:
         weakref.finalize(self, forget, self._link, os.getpid())
 
     def write_all(self, records: Iterable[object]) -> None:
+        if isinstance(records, str | bytes | Mapping):
+            raise TypeError("write_all() takes many records, and this is one; use write()")
         deque(map(self.write, records), maxlen=0)
 
     def mark(self) -> None:
@@ -114,7 +117,7 @@ class Stream:
         self._link.end(close=True)
 
     def abandon(self) -> None:
-        """Drop all that is not committed."""
+        """End without publishing the open files. What only the caller commits is dropped if it has not been."""
         self._link.end(close=False)
 
     @property
@@ -154,6 +157,8 @@ class Sink(Stream):
 
     def commit(self, position: bytes = b"") -> None:
         """Make all that was written durable together with the position, and publish the finished files."""
+        if not isinstance(position, bytes):
+            raise TypeError(f"a position is bytes, not {type(position).__name__}; write str(position).encode()")
         with self._link.flushed() as pointer:
             self._link.handle.check(lib.tailrace_sink_commit(pointer, position, len(position)))
             self.position = position

@@ -38,17 +38,12 @@ static uint64_t last_id(const struct checkpoints *c)
     return held_count(c) > 0 ? BUF_ITEMS(&c->held, uint64_t)[held_count(c) - 1] : c->landed;
 }
 
-static int explain(struct sink_root *root, int code, const char *verb, struct error *err)
-{
-    return error_system(err, code, "cannot %s the checkpoints in %s", verb, buf_slice(&root->intake.stage_path).ptr);
-}
-
 static tailrace_status fail(struct sink_root *root, int code, const char *verb)
 {
     struct error err;
 
     root->pipeline->control.write_errors++;
-    (void)explain(root, code, verb, &err);
+    (void)error_system(&err, code, "cannot %s the checkpoints in %s", verb, buf_slice(&root->intake.stage_path).ptr);
     return sink_fail(root, &err);
 }
 
@@ -57,7 +52,25 @@ static int compare_ids(const void *a, const void *b)
     return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-int checkpoints_open(struct sink_root *root, struct error *err)
+static tailrace_status commit_position(struct sink_root *root)
+{
+    root->position.len = 0;
+    pack_number(&root->position, root->checkpoints.landed);
+    pack_number(&root->position, root->checkpoints.has_landed_more);
+    return sink_commit_at(root, buf_slice(&root->position));
+}
+
+/* From then on no sink without checkpoints can open the output, and pass over those that are held. */
+static tailrace_status claim_output(struct sink_root *root)
+{
+    pthread_mutex_lock(root->sink.lock);
+
+    const tailrace_status status = commit_position(root);
+    pthread_mutex_unlock(root->sink.lock);
+    return status;
+}
+
+tailrace_status checkpoints_open(struct sink_root *root)
 {
     struct checkpoints *c = &root->checkpoints;
     struct unpacker position = {.rest = buf_slice(&root->position)};
@@ -81,7 +94,9 @@ int checkpoints_open(struct sink_root *root, struct error *err)
         qsort(c->held.ptr, held_count(c), sizeof(uint64_t), compare_ids);
     /* An earlier process may have renamed or removed one, and not synced that. */
     r = r < 0 ? r : c->held.failed ? -ENOMEM : fs_sync(stage_fd);
-    return r < 0 ? explain(root, r, "open", err) : 0;
+    if (r < 0)
+        return fail(root, r, "open");
+    return root->position.len > 0 ? TAILRACE_OK : claim_output(root);
 }
 
 void checkpoints_done(struct checkpoints *c)
@@ -203,14 +218,6 @@ static tailrace_status release(struct sink_root *root, uint64_t id, size_t *ret_
     return status;
 }
 
-static struct slice position_of(struct sink_root *root)
-{
-    root->position.len = 0;
-    pack_number(&root->position, root->checkpoints.landed);
-    pack_number(&root->position, root->checkpoints.has_landed_more);
-    return buf_slice(&root->position);
-}
-
 static tailrace_status land_up_to(struct sink_root *root, uint64_t id, bool lands_open)
 {
     struct checkpoints *c = &root->checkpoints;
@@ -223,7 +230,7 @@ static tailrace_status land_up_to(struct sink_root *root, uint64_t id, bool land
         status = release_file(root, OPEN_NAME);
     }
     if (status == TAILRACE_OK && (count > 0 || lands_open))
-        status = sink_commit_at(root, position_of(root));
+        status = commit_position(root);
     for (size_t i = 0; status == TAILRACE_OK && i < count + lands_open; i++) {
         const int r =
             fs_remove(root->intake.stage_fd, i < count ? name_of(BUF_ITEMS(&c->held, uint64_t)[i], name) : OPEN_NAME);

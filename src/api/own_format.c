@@ -3,6 +3,7 @@
 #include "format/format.h"
 #include "record/base64.h"
 #include "record/floats.h"
+#include "record/hint.h"
 #include "record/stamp.h"
 
 #define NANOS 1000000000
@@ -84,6 +85,15 @@ static tailrace_field field_of_text(struct slice text, const struct type *type, 
     return field_of_bytes(TAILRACE_TEXT, text);
 }
 
+static const struct type *type_of_hint(enum hint hint)
+{
+    static const struct type types[] = {[HINT_TIME] = {.kind = TYPE_TIME},
+                                        [HINT_BINARY] = {.kind = TYPE_BYTES},
+                                        [HINT_FLOAT] = {.kind = TYPE_FLOAT, .size = sizeof(double)}};
+
+    return hint == HINT_TEXT || hint == HINT_NONE ? NULL : &types[hint];
+}
+
 static void add_field(struct rows *rows, struct row *row, const struct key *key, struct value value, struct buf *fields)
 {
     struct slice text = value_bytes(value);
@@ -97,7 +107,7 @@ static void add_field(struct rows *rows, struct row *row, const struct key *key,
     else if (value.kind == VALUE_NUMBER)
         field = field_of_number(text, key->type);
     else if (value.kind == VALUE_TEXT || value.kind == VALUE_ESCAPED)
-        field = field_of_text(text, key->type, &rows->scratch);
+        field = field_of_text(text, key->type ? key->type : type_of_hint(hint_of(rows, row, value)), &rows->scratch);
     else if (!value_is_absent(value))
         field = field_of_bytes(value.kind == VALUE_BYTES ? TAILRACE_BINARY : TAILRACE_JSON, text);
     field.name = arena_copy(&rows->scratch, key->name).ptr;

@@ -4,13 +4,14 @@
 #include "base/json.h"
 #include "base/json_scan.h"
 #include "record/floats.h"
+#include "record/hint.h"
 #include "record/stamp.h"
 #include "record/timestamp.h"
 #include "record/value.h"
 
 /* No record may be longer, whatever --max-record says, and a frame's length must hold it. */
 #define RECORD_BYTES_MAX (512 * MIB)
-#define SCALAR_ROOM (STAMP_TEXT_MAX + FLOAT_TEXT_MAX)
+#define SCALAR_ROOM (STAMP_TEXT_MAX + FLOAT_TEXT_MAX + HINT_NONE)
 
 typedef unsigned char sixteen __attribute__((vector_size(16)));
 typedef uint64_t two_words __attribute__((vector_size(16)));
@@ -108,7 +109,22 @@ static char *put_json(char *out, struct slice json)
         *p = '\t'; /* It is space between values, and as wrong as they are within a string. */
 
     const char *end = json_skip_value(json_skip_space(out), JSON_DEPTH_MAX, &too_deep);
-    return end && json_skip_space(end) == out + json.len ? out + json.len : NULL;
+    if (!end || json_skip_space(end) != out + json.len)
+        return NULL;
+    for (char *p = out; (p = strchr(p, '\t'));)
+        *p = ' '; /* It would be a hint. */
+    return out + json.len;
+}
+
+static char *put_hint(char *out, const tailrace_field *field)
+{
+    const enum hint hint = field->type == TAILRACE_TIME                                   ? HINT_TIME
+                           : field->type == TAILRACE_BINARY                               ? HINT_BINARY
+                           : field->type == TAILRACE_FLOAT && !isfinite(field->as.number) ? HINT_FLOAT
+                                                                                          : HINT_TEXT;
+
+    memset(out, '\t', HINT_NONE);
+    return out + hint;
 }
 
 ALWAYS_INLINE char *put_value(char *out, const tailrace_field *field, struct slice bytes, struct buf *scratch)
@@ -133,8 +149,8 @@ ALWAYS_INLINE char *put_value(char *out, const tailrace_field *field, struct sli
     }
 }
 
-static const char *add_record(const tailrace_field *fields, size_t count, struct buf *scratch, struct buf *out,
-                              size_t *ret_bad)
+static const char *add_record(const tailrace_field *fields, size_t count, bool with_hints, struct buf *scratch,
+                              struct buf *out, size_t *ret_bad)
 {
     const size_t start = out->len;
 
@@ -156,8 +172,8 @@ static const char *add_record(const tailrace_field *fields, size_t count, struct
         if (UNLIKELY(!to))
             return NULL;
         to = put_string(to, name, scratch);
-        *to = ':';
-        to = put_value(to + 1, field, bytes, scratch);
+        *to++ = ':';
+        to = put_value(UNLIKELY(with_hints) ? put_hint(to, field) : to, field, bytes, scratch);
         if (UNLIKELY(!to))
             return field->type == TAILRACE_JSON ? "it is not one JSON value; correct it" : "it has no such type";
         *to = ',';

@@ -63,7 +63,8 @@ tailrace_status sink_outcome(struct sink_root *root)
     if (root->has_failed)
         return TAILRACE_FAILED;
     root->pipeline->reason = root->pipeline->error.message;
-    return root->outcome;
+    /* That status would say that the sink goes on. */
+    return root->outcome == TAILRACE_USAGE && root->intake.is_ready ? TAILRACE_FAILED : root->outcome;
 }
 
 unsigned sink_first_kinds(const struct sink_root *root)
@@ -131,6 +132,11 @@ static struct sink_root *new_root(tailrace_pipeline *pipeline)
     return root;
 }
 
+static enum position_kind position_kind_of(const struct sink_root *root, bool is_asked_for)
+{
+    return root->uses_checkpoints ? POSITION_OF_CHECKPOINTS : is_asked_for ? POSITION_OF_CALLER : POSITION_NONE;
+}
+
 tailrace_status tailrace_sink_open(tailrace_pipeline *pipeline, tailrace_bytes *ret_position, tailrace_sink **ret)
 {
     *ret = NULL;
@@ -141,7 +147,7 @@ tailrace_status tailrace_sink_open(tailrace_pipeline *pipeline, tailrace_bytes *
 
     struct error *err = &pipeline->error;
     struct sink_root *root = new_root(pipeline);
-    int r = root ? intake_init(&root->intake, ret_position || root->uses_checkpoints, err) : error_memory(err);
+    int r = root ? intake_init(&root->intake, position_kind_of(root, ret_position), err) : error_memory(err);
 
     pipeline->reason = err->message;
     pipeline->control.intake = root ? &root->intake : NULL;
@@ -157,12 +163,9 @@ tailrace_status tailrace_sink_open(tailrace_pipeline *pipeline, tailrace_bytes *
     if (!intake_await_ready(&root->intake))
         return finish(root, false);
 
-    struct error failure;
     buf_add(&root->position, buf_slice(&root->intake.position));
-    if (root->uses_checkpoints && checkpoints_open(root, &failure) < 0) {
-        (void)sink_fail(root, &failure);
+    if (root->uses_checkpoints && checkpoints_open(root) != TAILRACE_OK)
         return finish(root, false);
-    }
     if (ret_position)
         *ret_position = (tailrace_bytes){buf_slice(&root->intake.position).ptr,
                                          root->uses_checkpoints ? 0 : root->intake.position.len};
@@ -239,7 +242,8 @@ static tailrace_status add_record(tailrace_sink *sink, const tailrace_field *fie
     frames_go_on(sink->frames, FRAME_RECORDS);
 
     const size_t start = out->len;
-    const char *problem = sink->root->writer->add(fields, count, &sink->scratch, out, &bad);
+    const char *problem =
+        sink->root->writer->add(fields, count, sink->root->intake.has_hints, &sink->scratch, out, &bad);
     if (LIKELY(!problem))
         return sink_after_adding(sink);
     out->len = start;
@@ -295,8 +299,8 @@ tailrace_status tailrace_sink_commit(tailrace_sink *sink, const void *position, 
         return sink_refuse(root, "a group cannot commit; close it, and commit its sink");
     if (root->uses_checkpoints)
         return sink_refuse(root, "this sink commits when a checkpoint is retired; use tailrace_sink_step()");
-    if (len > 0 && !root->intake.keeps_position)
-        return sink_refuse(root, "this sink also commits by itself, so no position would hold; open it with one");
+    if (len > 0 && !root->intake.position_kind)
+        return sink_refuse(root, "this sink was opened without a position, so none would hold; open it with one");
     if (len > POSITION_MAX)
         return sink_refuse(root, "the position is longer than the limit of 1M; shorten it");
     pthread_mutex_lock(sink->lock);
@@ -310,7 +314,7 @@ static tailrace_status send_close(struct sink_root *root)
 {
     tailrace_status status = root->uses_checkpoints ? checkpoints_release_all(root) : TAILRACE_OK;
 
-    if (root->intake.keeps_position && !root->uses_checkpoints && root->has_uncommitted && !root->intake.is_over)
+    if (root->intake.position_kind == POSITION_OF_CALLER && root->has_uncommitted && !root->intake.is_over)
         status = sink_refuse(
             root, "what was written after the last commit has no position, and is dropped; commit before closing");
     if (status == TAILRACE_OK)
@@ -340,6 +344,16 @@ tailrace_status tailrace_sink_close(tailrace_sink *sink)
     return status;
 }
 
+/* Otherwise what is kept would depend on when the last commit happened to fall. It does not wait, so that the stop that
+ * follows can end a wait for S3. */
+static void commit_before_stop(struct sink_root *root)
+{
+    pthread_mutex_lock(root->sink.lock);
+    if (add_position(root, FRAME_COMMIT) == TAILRACE_OK)
+        intake_commit_before_stop(&root->intake);
+    pthread_mutex_unlock(root->sink.lock);
+}
+
 void tailrace_sink_abandon(tailrace_sink *sink)
 {
     if (sink && !sink_is_root(sink)) {
@@ -348,6 +362,8 @@ void tailrace_sink_abandon(tailrace_sink *sink)
         struct sink_root *root = sink->root;
 
         groups_abandon_within(sink);
+        if (root->intake.commits_unasked && !root->pipeline->bundle)
+            commit_before_stop(root);
         /* The reason for an earlier call stays. */
         if (root->pipeline->reason == root->pipeline->refusal)
             root->has_failed = true;

@@ -80,7 +80,7 @@ void group_abandon(tailrace_sink *group);
 void groups_abandon_within(tailrace_sink *sink);
 
 /* All but the first two need the sink's lock. */
-int checkpoints_open(struct sink_root *root, struct error *err);
+tailrace_status checkpoints_open(struct sink_root *root);
 void checkpoints_done(struct checkpoints *c);
 /* Moves the frames out of memory. */
 tailrace_status checkpoints_overflow(struct sink_root *root);
@@ -89,8 +89,8 @@ tailrace_status checkpoints_release_all(struct sink_root *root);
 
 struct record_writer {
     /* Appends a line of JSON. Returns NULL, or what is wrong with the field that it sets *ret_bad to. */
-    const char *(*add)(const tailrace_field *fields, size_t count, struct buf *scratch, struct buf *out,
-                       size_t *ret_bad);
+    const char *(*add)(const tailrace_field *fields, size_t count, bool with_hints, struct buf *scratch,
+                       struct buf *out, size_t *ret_bad);
 };
 
 SIMD_DECLARE(struct record_writer, record_writer);

@@ -44,6 +44,8 @@ static void count_frames(struct slice frames, struct tally *tally)
     struct slice payload;
 
     while (frames_next(&frames, &kind, &payload)) {
+        if (kind > FRAME_RECORDS)
+            continue;
         tally->records += scanner()->count(payload, '\n');
         tally->bytes += payload.len;
     }
@@ -69,7 +71,8 @@ tailrace_status tailrace_sink_begin(tailrace_sink *parent, const char *level, co
         .root = root, .lock = &g->lock, .frames = &g->frames, .kinds = g->is_in_level ? sink_first_kinds(root) : 0};
 
     pthread_mutex_lock(&root->tree_lock);
-    g->sink.full_at = MIN(MAX(GROUPS_MEMORY / ++root->group_count / 8, GROUP_MEMORY_MIN), FRAMES_FULL);
+    root->group_count++;
+    g->sink.full_at = MIN(MAX(GROUPS_MEMORY / root->group_count / 8, GROUP_MEMORY_MIN), FRAMES_FULL);
     g->next = parent->first_child;
     if (g->next)
         g->next->previous = g;
@@ -248,9 +251,9 @@ static tailrace_status copy_frames(struct sink_group *g, tailrace_sink *to)
     return status == TAILRACE_OK ? add_frames(to, buf_slice(&g->frames.bytes)) : status;
 }
 
-static tailrace_status land_as_input(struct sink_group *g)
+static tailrace_status hand_on(struct sink_group *g)
 {
-    tailrace_sink *to = &g->sink.root->sink;
+    tailrace_sink *to = g->makes_files ? &g->sink.root->sink : g->parent;
 
     pthread_mutex_lock(to->lock);
     frames_add(to->frames, FRAME_BEGIN, slice_of(g->name));
@@ -264,23 +267,6 @@ static tailrace_status land_as_input(struct sink_group *g)
     return status;
 }
 
-static tailrace_status join_parent(struct sink_group *g)
-{
-    tailrace_sink *to = g->parent;
-
-    pthread_mutex_lock(to->lock);
-
-    const unsigned shared = to->kinds & g->sink.kinds;
-    const tailrace_status status =
-        shared ? copy_frames(g, to)
-               : sink_refuse(to->root,
-                             "the group \"%s\" and its parent mix bytes and typed records; set input-format to jsonl",
-                             g->name);
-    to->kinds = shared ? shared : to->kinds;
-    pthread_mutex_unlock(to->lock);
-    return status;
-}
-
 tailrace_status group_close(tailrace_sink *group)
 {
     struct sink_group *g = (struct sink_group *)group;
@@ -290,9 +276,9 @@ tailrace_status group_close(tailrace_sink *group)
     if (g->failure)
         status = group_overflow(group);
     else if (g->is_in_level)
-        status = g->makes_files || sink_is_root(g->parent) ? land_as_input(g) : join_parent(g);
+        status = hand_on(g);
     /* A parent that has failed has counted the frames as its own. */
-    if (g->failure || status == TAILRACE_USAGE)
+    if (g->failure)
         group_abandon(group);
     else
         free_group(g);

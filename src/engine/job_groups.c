@@ -66,8 +66,11 @@ int job_open_groups(struct job *job, struct error *err)
     job->roll_on = s->group_size ? ROLL_ON_GROUP : (enum roll_on)s->roll_on;
     job->has_file_per_input = (job->name.uses & USES_SOURCE) || job->roll_on == ROLL_ON_INPUT ||
                               (job->source.intake && job->roll_on == ROLL_ON_GROUP && !s->group_size);
-    if (job->source.intake)
+    if (job->source.intake) {
         job->source.intake->groups_make_files = job->has_file_per_input;
+        job->source.intake->has_hints =
+            !s->input_format && (s->own_format || (job->format && job->format->is_columnar));
+    }
     if (s->group_size && s->roll_on != ROLL_ON_NOTHING && s->roll_on != ROLL_ON_GROUP)
         return error_usage(err, "--group-size ends files by itself; remove --roll-on");
     if (job->roll_on && job->name.uses == 0 && job->if_exists != IF_EXISTS_APPEND)

@@ -50,9 +50,9 @@ bool frames_next(struct slice *bytes, enum frame_kind *ret_kind, struct slice *r
     return true;
 }
 
-int intake_init(struct intake *in, bool keeps_position, struct error *err)
+int intake_init(struct intake *in, enum position_kind position_kind, struct error *err)
 {
-    *in = (struct intake){.keeps_position = keeps_position,
+    *in = (struct intake){.position_kind = position_kind,
                           .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                           .writing = PTHREAD_MUTEX_INITIALIZER,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -122,6 +122,22 @@ bool intake_push_commit(struct intake *in)
     const bool committed = in->commits > before;
     pthread_mutex_unlock(&in->lock);
     return committed;
+}
+
+void intake_commit_before_stop(struct intake *in)
+{
+    pthread_mutex_lock(&in->lock);
+    in->commits_before_stop = in->commits + 1;
+    pthread_mutex_unlock(&in->lock);
+}
+
+bool intake_may_stop(struct intake *in)
+{
+    pthread_mutex_lock(&in->lock);
+
+    const bool may = in->commits >= in->commits_before_stop;
+    pthread_mutex_unlock(&in->lock);
+    return may;
 }
 
 void intake_set_ready(struct intake *in)

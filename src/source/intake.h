@@ -18,7 +18,7 @@
 enum frame_kind {
     FRAME_BYTES,   /* More of the input, in its format. */
     FRAME_RECORDS, /* More of it, as JSON Lines. */
-    FRAME_BEGIN,   /* With a name. The frames up to FRAME_END are an input of their own. */
+    FRAME_BEGIN,   /* With a name. The frames up to FRAME_END are an input of their own. These nest. */
     FRAME_END,
     FRAME_WINDOW,
     FRAME_ROLL,
@@ -53,9 +53,18 @@ void frames_add(struct frames *frames, enum frame_kind kind, struct slice payloa
 /* Takes the first frame off settled bytes. Returns false if they do not begin with a whole one. */
 bool frames_next(struct slice *bytes, enum frame_kind *ret_kind, struct slice *ret_payload);
 
+/* The numbers are stored. */
+enum position_kind {
+    POSITION_NONE,
+    POSITION_OF_CALLER,
+    POSITION_OF_CHECKPOINTS,
+};
+
 struct intake {
-    bool keeps_position;    /* Only FRAME_COMMIT commits. */
-    bool groups_make_files; /* Set before the source is ready. */
+    enum position_kind position_kind;
+    bool groups_make_files; /* These three are set before the source is ready. */
+    bool has_hints;         /* See record/hint.h. */
+    bool commits_unasked;
     int wake_fd;
 
     pthread_mutex_t writing;
@@ -68,6 +77,7 @@ struct intake {
     uint64_t pushed;
     uint64_t taken;
     uint64_t commits;
+    uint64_t commits_before_stop;
     bool is_ready;
     _Atomic bool is_over;
 
@@ -77,7 +87,7 @@ struct intake {
     struct buf stage_path;
 };
 
-int intake_init(struct intake *in, bool keeps_position, struct error *err);
+int intake_init(struct intake *in, enum position_kind position_kind, struct error *err);
 void intake_done(struct intake *in);
 
 /* For writers. Those that wait return false once the run is over. All but the first need `writing`. */
@@ -86,6 +96,8 @@ bool intake_await_ready(struct intake *in);
 bool intake_push(struct intake *in, struct buf *bytes);
 /* Passes on `filling`, which ends in FRAME_COMMIT, and waits for the commit. */
 bool intake_push_commit(struct intake *in);
+/* `filling` ends in FRAME_COMMIT, which a stop is to wait for. */
+void intake_commit_before_stop(struct intake *in);
 void intake_rouse(struct intake *in);
 
 /* Call after adding to `filling`. */
@@ -100,5 +112,6 @@ void intake_set_ready(struct intake *in);
 /* Swaps an empty buffer for the next frames. If there are none, returns false and sets when to ask again. */
 bool intake_take(struct intake *in, struct buf *bytes, int64_t *wake_at);
 void intake_note_commit(struct intake *in);
+bool intake_may_stop(struct intake *in);
 /* For whoever has run the pipeline. */
 void intake_end(struct intake *in);

@@ -203,6 +203,25 @@ def test_an_exception_drops_what_is_not_committed(package):
     assert landed() == "kept\n"
 
 
+def test_an_exception_loses_no_record_of_a_sink_that_commits_by_itself(package):
+    with pytest.raises(KeyError), package.Sink("out/{id}.log", commit_interval="1h") as sink:
+        sink.write_all(["first", "last"])
+        raise KeyError
+    package.Sink("out/{id}.log").close()
+    assert landed() == "first\nlast\n"
+
+
+def test_likely_mistakes_are_raised(package):
+    with package.Sink("out/{id}.log", input_format="lines", resume=True) as sink:
+        for one in ({"a": 1}, "text"):
+            with pytest.raises(TypeError, match="use write"):
+                sink.write_all(one)
+        with pytest.raises(ValueError, match="line break"):
+            sink.write("a\nb")
+        with pytest.raises(TypeError, match="a position is bytes"):
+            sink.commit(7)
+
+
 def test_a_forgotten_sink_warns_and_lets_go(package):
     with pytest.warns(RuntimeWarning, match="never closed"):
         package.Sink("out/{id}.log")

@@ -52,7 +52,7 @@ def test_typed_records_keep_their_values(program):
         '{"n":null,"t":true,"i":-9223372036854775808,"f":0.30000000000000004,"whole":3.0,"big":1e+300,'
         '"text":"é\\"\\n' + "x" * 70 + '\\\\"}',
         '{"when":"2027-01-02T00:00:00Z","early":"1969-12-31T23:59:59.999999999Z","raw":"/wA=","nan":"NaN"}',
-        '{"a\\"b":{"k":\t[1, 12345678901234567890.5]}}',
+        '{"a\\"b":{"k": [1, 12345678901234567890.5]}}',
         "{}",
     ]
 
@@ -101,6 +101,59 @@ def test_without_a_position_records_show_unasked(program):
         sink.write(text[-4:])
         wait_until(lambda text=text: Path("out/live.log").exists() and landed() == text)
     assert "open it with one" in refusal(sink.commit, "7")
+
+
+def test_a_multi_line_record_ends_when_it_is_quiet(program):
+    options = {"in_place": "true", "multiline_start": "^S", "multiline_timeout": "20ms"}
+    program("out/a.jsonl", **options).open().write("S1\n more\n")
+    wait_until(lambda: published() and landed() == '{"message":"S1\\n more"}\n')
+
+
+def test_a_commit_without_a_position_holds_back_no_lines(program):
+    running = program("out/{id}.log", roll_count=1, multiline_start="^S", multiline_timeout="1h")
+    running.open().write("S1\nS2\n more\n").commit()
+    assert contents() == {"0.log": "S1\n", "1.log": "S2\n more\n"}
+
+
+def test_a_sink_that_commits_by_itself_keeps_what_it_took_when_abandoned(program):
+    running = program("out/{id}.csv", commit_interval="1h")
+    running.open().put(a=1).abandon()
+    assert published() == []
+    running.open().put(a=2).close()
+    assert landed() == "a\n1\n2\n"
+
+
+@pytest.mark.parametrize(("output", "options"), [("out/a.log", {}), ("out/{shard}.log", {"shards": 1})])
+def test_a_program_whose_files_show_only_at_the_end_can_be_run_again(program, output, options):
+    lines = f"{'x' * 10_000}\n" * 400  # More than can wait, so most has been landed.
+    running = program(output, commit_interval=0, threads=1, **options)
+    running.open().write(lines).abandon()
+    running.open().write(lines).close()
+    assert landed().count("\n") == 400
+
+
+@pytest.mark.parametrize("keeps_position", [False, True])
+@pytest.mark.parametrize("last", ["x", "\r"])
+def test_commits_and_groups_may_fall_within_a_record_that_is_too_long(program, keeps_position, last):
+    running = program("out/{id}.log", max_record="1K")
+    sink = running.open(keeps_position).write("a\n" + "x" * 5000 + last).commit()
+    sink.begin().write("b\n").close()
+    sink.write("y\nc\n").commit()
+    refusal(sink.close, status=3)
+    assert landed() == "a\nb\nc\n"
+    assert b"".join(map(original, rejects())) == b"x" * 5000 + last.encode() + b"y"
+
+
+def test_a_restart_goes_on_within_a_record_that_is_too_long(program):
+    running = program("out/{id}.log", max_record="1K")
+    running.open(keeps_position=True).write("x" * 5000).commit("1").abandon()
+    refusal(running.open(keeps_position=True).write("y\nc\n").commit("2").close, status=3)
+    assert landed() == "c\n"
+
+
+def test_a_mistake_that_shows_late_fails_the_sink(program):
+    sink = program("out/{id}.log", input_encoding="latin1").open(keeps_position=True)
+    assert "--input-encoding" in refusal(lambda: sink.write("a\n").commit("1"), status=1)
 
 
 def test_each_published_file_is_called_back(program):
@@ -163,8 +216,9 @@ def test_a_mark_ends_a_window(program):
 
 
 def test_a_mark_is_written_where_the_format_has_one(program):
-    program("out/a", format="streams-csv", punctuation="add").open().put(a=1).mark().put(a=2).close()
-    assert landed() == "1\nPunctuation received: WindowMarker\n2\nPunctuation received: FinalMarker\n"
+    program("out/a", format="streams-csv", punctuation="add").open().mark().put(a=1).mark().put(a=2).close()
+    window = "Punctuation received: WindowMarker\n"
+    assert contents() == {"a": f"{window}1\n{window}2\nPunctuation received: FinalMarker\n"}
 
 
 def test_named_streams_become_files_and_stay_below_the_root(program):
@@ -189,6 +243,26 @@ def test_each_stream_has_its_own_format_and_header(program):
     sink.begin("b.csv.gz").write(gzip.compress(b"y\n2")).close()
     sink.close()
     assert landed() == '{"x":"1"}\n{"y":"2"}\n'
+
+
+def test_streams_are_copied_to_an_output_that_has_no_format(program):
+    sink = program("out/{source}").open()
+    sink.begin("a.csv").write("x,y\n1,2\n").close()
+    sink.close()
+    assert contents() == {"a.csv": "x,y\n1,2\n"}
+
+
+@pytest.mark.parametrize(("output", "options"), [("outer", {}), ("{source.stem}", {"group_level": "file"})])
+def test_a_group_within_another_has_its_own_header_and_its_own_end(program, output, options):
+    sink = program(f"out/{output}.jsonl", **options).open()
+    outer = sink.begin("outer.csv", "file").write("x\n1\n")
+    middle = outer.begin().write("y\n2")
+    middle.begin("inner.tsv").write("z\tw\n3\t4").close()
+    middle.close()
+    outer.begin().put(n=5).close()
+    outer.write("6").close()
+    sink.close()
+    assert contents() == {"outer.jsonl": '{"x":"1"}\n{"z":"3","w":"4"}\n{"y":"2"}\n{"n":5}\n{"x":"6"}\n'}
 
 
 def test_open_groups_are_fed_from_several_threads(program):
@@ -286,6 +360,23 @@ def test_a_reset_goes_back_to_any_checkpoint_that_is_not_retired(program):
     assert landed() == "1\n2\nagain\nlast\n"
     assert not list(Path("out").glob(".tailrace/*/checkpoint*"))
     assert "have been published" in refusal(sink.program.open().step, RESET, 3)
+
+
+def test_an_output_keeps_to_checkpoints_or_to_positions(program):
+    program("out/a{id}.log", checkpoints="true").open().write("held\n").step(CHECKPOINT, 1).abandon()
+    for keeps_position in (False, True):
+        assert "set the option checkpoints" in refusal(program("out/a{id}.log").open, keeps_position)
+    program("out/b{id}.log").open(keeps_position=True).commit("100").close()
+    assert "without checkpoints" in refusal(program("out/b{id}.log", checkpoints="true").open)
+
+
+def test_a_checkpoint_lies_between_groups(program):
+    sink = program("out/{source}.log", checkpoints="true").open()
+    group = sink.begin("a").write("1\n")
+    assert "within a group" in refusal(sink.step, CHECKPOINT, 1)
+    group.close()
+    sink.step(CHECKPOINT, 1).step(RETIRE, 1)
+    assert contents() == {"a.log": "1\n"}
 
 
 def test_a_drain_ends_files_that_can_roll(program):
