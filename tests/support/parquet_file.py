@@ -266,6 +266,10 @@ class Chunk:
             assert greatest == max(values) if statistics[7] else greatest > max(values)
 
 
+def hashable(key):
+    return tuple(key) if isinstance(key, list) else key
+
+
 def assemble(node, stacks):
     """Takes one value of the node off the entries of its leaves."""
     stack = stacks[node.leaves[0].path]
@@ -280,7 +284,7 @@ def assemble(node, stacks):
     items = []
     while not items or (stack and stack[-1][0] == entry.repetition):
         items.append([assemble(child, stacks) for child in entry.children])
-    return [item for [item] in items] if node.logical == LIST else dict(items)
+    return [item for [item] in items] if node.logical == LIST else {hashable(key): item for key, item in items}
 
 
 class Parquet:
@@ -302,13 +306,13 @@ class Parquet:
 
     @functools.cached_property
     def groups(self):
-        """The chunks of each row group, by their dotted paths."""
+        """The chunks of each row group, by their paths with slashes."""
         data = io.BytesIO(self._data)
         data.seek(4)
         groups = []
         for group in self._footer[4]:
             pairs = zip(self._root.leaves, group[1], strict=True)
-            groups.append({".".join(leaf.path): Chunk(data, leaf, column[3]) for leaf, column in pairs})
+            groups.append({"/".join(leaf.path): Chunk(data, leaf, column[3]) for leaf, column in pairs})
             assert group[2] == sum(column[3][6] for column in group[1])
         assert data.tell() == self._footer_at
         return groups
