@@ -17,7 +17,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest zstd gzip bzip2 
 	logrotate faketime openssl groff-base zsh fish systemd
 INTEROP_PACKAGES := dpkg-dev python3-venv python3-dev maven default-jdk-headless openssl
 
-C_FILES = $(shell find bench examples include src tests -name '*.[ch]' | sort)
+C_FILES = $(shell find bench examples include python src tests -name '*.[ch]' | sort)
 
 # $(call compile,FOLDER,CMAKE_OPTIONS)
 compile = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) --parallel $(JOBS)
@@ -99,13 +99,15 @@ bench: all $(VENV)/ready
 	$(VENV)/bin/python -m bench $(ARGS)
 
 lint: test-build $(VENV)/ready
-	$(NEED) clang-format clang-tidy
+	$(NEED) clang-format clang-tidy python3-dev
 	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(PYTHON) scripts/check_layers.py
-	@echo clang-tidy; scripts/tidy.sh build $(JOBS) $(filter %.c,$(C_FILES))
+	@echo clang-tidy; scripts/tidy.sh build $(JOBS) $(filter-out python/%,$(filter %.c,$(C_FILES)))
+	clang-tidy --quiet $(filter python/%.c,$(C_FILES)) -- -Iinclude -Isrc -Wall -Wextra -Wconversion \
+		-isystem $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 format: $(VENV)/ready
 	$(NEED) clang-format

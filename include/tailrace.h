@@ -88,7 +88,7 @@ TAILRACE_API tailrace_pipeline *tailrace_pipeline_new(const tailrace_config *con
 TAILRACE_API void tailrace_pipeline_free(tailrace_pipeline *pipeline);
 
 /* A notice is something that the user should know, while the run goes on. It may hold any bytes of the input. The
- * handler is called from the pipeline's threads, one call at a time. */
+ * handler is called from the pipeline's threads, one call at a time, and must not use its sink. */
 typedef void tailrace_notice_handler(void *context, const char *notice);
 TAILRACE_API void tailrace_pipeline_on_notice(tailrace_pipeline *pipeline, tailrace_notice_handler *handler,
                                               void *context);
@@ -192,7 +192,7 @@ typedef struct {
 
 /* With `ret_position`, the output is exactly once: it yields the position of the last commit, which is empty at first
  * and lasts until the sink is closed, and from then on only tailrace_sink_commit() commits. With NULL, the sink also
- * commits by itself. */
+ * commits by itself, unless its files show only at the end, as a fixed name does. */
 TAILRACE_API tailrace_status tailrace_sink_open(tailrace_pipeline *pipeline, tailrace_bytes *ret_position,
                                                 tailrace_sink **ret);
 /* Takes bytes as a file in the "input-format" would hold them, line ends and all, in pieces of any size. */
@@ -205,7 +205,7 @@ typedef enum {
     TAILRACE_FLOAT,
     TAILRACE_TIME,   /* `integer` is nanoseconds since 1970. */
     TAILRACE_TEXT,   /* `bytes` are UTF-8. */
-    TAILRACE_BINARY, /* Base64 text, unless the "schema" types the field as bytes. */
+    TAILRACE_BINARY, /* Text formats spell it as base64. */
     TAILRACE_JSON    /* `bytes` are any JSON value, such as a list, a map or a long decimal. */
 } tailrace_type;
 
@@ -232,7 +232,7 @@ TAILRACE_API tailrace_status tailrace_sink_begin(tailrace_sink *parent, const ch
                                                  tailrace_sink **ret);
 
 /* Both free the sink or the group, and abandon the groups that are open in it. Closing a sink publishes everything.
- * Abandoning drops what is not committed, and accepts NULL. */
+ * Abandoning drops what is not committed, but a sink that commits by itself does so first. It accepts NULL. */
 TAILRACE_API tailrace_status tailrace_sink_close(tailrace_sink *sink);
 TAILRACE_API void tailrace_sink_abandon(tailrace_sink *sink);
 

@@ -246,6 +246,8 @@ int attempt_open(struct attempt *a, struct run *run, struct error *err)
         check_terms(a, err) < 0 || shapes_load(&a->shapes, a->ledger, err) < 0 || attempt_resume_source(a, err) < 0 ||
         (!run->is_member && description_prepare(&a->description, job, a->source, a->ledger, err) < 0))
         return error_code(err);
+    if (a->control->columns && shapes_import(&a->shapes, buf_slice(a->control->columns), err) < 0)
+        return error_code(err);
     meter_attach(&a->control->meter, a->source);
     greet(a);
     a->commit.saved_phase = a->progress.phase;
@@ -262,6 +264,8 @@ static enum ending ending_for(const struct attempt *a)
 
 int attempt_finish(struct attempt *a, struct error *err)
 {
+    if (a->control->columns)
+        shapes_export(&a->shapes, a->control->columns);
     if (sink_tick(a->sink, 0, err) < 0 || empty_files_at_end(a, err) < 0 ||
         sink_end_where(a->sink, ending_for(a), 0, err) < 0)
         return error_code(err);

@@ -64,14 +64,18 @@ static void note_trial(struct landing *l, const struct batch *batch, const struc
            note->line, note->problem == oversize_problem ? oversize_problem : batch->reasons.ptr + note->reason_start);
 }
 
-static int land_marker(struct landing *l, const struct input *input, struct slice marker, unsigned thread,
+static int land_marker(struct landing *l, const struct load *load, struct slice marker, unsigned thread,
                        struct error *err)
 {
     struct attempt *a = l->attempt;
     const struct job *job = a->job;
+    const struct input *input = load->block.input;
     const uint64_t group = job_group_of(job, input);
-    const int files = marker.len > 0 ? sink_write_between(a->sink, group, marker, err) : 1;
 
+    if (marker.len > 0 && empty_file_for_marker(a, input, load->shape, err) < 0)
+        return error_code(err);
+
+    const int files = marker.len > 0 ? sink_write_between(a->sink, group, marker, err) : 1;
     if (files < 0)
         return files;
     if (files == 0 && !l->told_lone_marker)
@@ -102,7 +106,7 @@ static int land_result(struct landing *l, struct batch *batch, unsigned thread, 
                                : sink_write(a->sink, &batch->parcel, thread, err);
 
     if (r == 0 && batch->has_marker && !batch->is_refused)
-        r = land_marker(l, batch->load.block.input, batch->marker, thread, err);
+        r = land_marker(l, &batch->load, batch->marker, thread, err);
     a->progress.written += batch->parcel.count;
     meter_note_output(&a->control->meter, batch->parcel.bytes.len, batch->rejects.len);
     for (const struct reject_note *note = batch->notes; r == 0 && note < batch->notes + batch->note_count; note++)
@@ -269,7 +273,7 @@ static int land_mark(struct landing *l, const struct load *load, unsigned thread
                    ? error_code(err)
                    : 0;
     if (block->mark == MARK_WINDOW)
-        return land_marker(l, block->input, buf_slice(&bytes), thread, err);
+        return land_marker(l, load, buf_slice(&bytes), thread, err);
     if (block->mark == MARK_ROLL && a->job->can_roll)
         return sink_end_where(a->sink, END_ALL, thread, err);
     if (block->mark != MARK_GROUP_END || !job_has_file_per_input(a->job) || block->is_trial)

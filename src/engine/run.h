@@ -17,6 +17,8 @@ struct control {
     int wake_fd; /* An eventfd. Write to it after setting a flag. */
     struct reporter reporter;
     struct intake *intake; /* The input, if that is the caller. */
+    /* Or NULL. A table begins with the columns that are packed in it, and leaves there those that it ends with. */
+    struct buf *columns;
     struct file_listener listener;
     void (*on_ready)(void *context); /* Or NULL. */
     void *ready_context;

@@ -2,6 +2,7 @@
 
 #include "format/json/spelling.h"
 #include "record/edit.h"
+#include "record/hint.h"
 
 /* What it takes to see records as the encoder would. */
 struct editing {
@@ -202,14 +203,20 @@ static void learn_row(const struct job *job, struct shape *shape, const struct f
         add_name(shape, fields[i].key->name);
 }
 
-static void observe(const struct job *job, struct shape *shape, const struct format *from, struct slice name,
-                    struct value value, struct arena *scratch)
+static enum text_reading reading_of(const struct job *job, const struct format *from, struct slice name, enum hint hint)
 {
-    const enum text_reading reading = from->is_raw && slice_equal(name, slice_of(from->only_field)) ? TEXT_IS_BYTES
-                                      : from->is_table && !job->settings->infer                     ? TEXT_STAYS_TEXT
-                                                                                                    : TEXT_MAY_BE_TIME;
+    if (hint == HINT_BINARY || (from->is_raw && slice_equal(name, slice_of(from->only_field))))
+        return TEXT_IS_BYTES;
+    if (hint == HINT_TEXT || (from->is_table && !job->settings->infer))
+        return TEXT_STAYS_TEXT;
+    return hint == HINT_FLOAT ? TEXT_IS_FLOAT : TEXT_MAY_BE_TIME;
+}
 
-    guesses_observe(&shape->guesses, name, value, reading, scratch);
+static void observe(const struct job *job, struct shape *shape, const struct format *from, struct slice name,
+                    struct value value, struct rows *rows, const struct row *row)
+{
+    guesses_observe(&shape->guesses, name, value, reading_of(job, from, name, hint_of(rows, row, value)),
+                    &rows->scratch);
 }
 
 static void learn_types(const struct job *job, struct shape *shape, const struct format *from, struct rows *rows,
@@ -220,14 +227,13 @@ static void learn_types(const struct job *job, struct shape *shape, const struct
 
     for (const struct key *key = rows->plan->columns; key < rows->plan->columns + rows->plan->column_count; key++) {
         if (cells[key->slot].kind != VALUE_MISSING)
-            observe(job, shape, from, key->name, cells[key->slot], &rows->scratch);
+            observe(job, shape, from, key->name, cells[key->slot], rows, row);
     }
     for (size_t i = 0; i < row->field_count; i++) {
         const struct key *key = fields[i].key;
 
         if (map_get(&shape->known, key->name))
-            observe(job, shape, from, key->name, key->slot == NO_SLOT ? fields[i].value : cells[key->slot],
-                    &rows->scratch);
+            observe(job, shape, from, key->name, key->slot == NO_SLOT ? fields[i].value : cells[key->slot], rows, row);
     }
 }
 
@@ -285,7 +291,7 @@ int shape_learn(struct shapes *shapes, struct shape *shape, const struct input *
                 uint32_t context, struct sample *sample, struct error *err)
 {
     const struct decoder *decoder = format_decoder(input->format);
-    CLEANUP(rows_done) struct rows rows = {.context = context};
+    CLEANUP(rows_done) struct rows rows = {.context = context, .has_hints = input->has_hints};
     CLEANUP(editing_done) struct editing editing = {.origin = {.names = &input->names, .at = data.ptr, .line = 1}};
 
     pthread_mutex_lock(&shapes->lock);
@@ -322,17 +328,35 @@ int shapes_load(struct shapes *shapes, struct ledger *ledger, struct error *err)
     return ledger_load(ledger, ENTRY_SHAPE, load_shape, shapes, err);
 }
 
+int shapes_import(struct shapes *shapes, struct slice packed, struct error *err)
+{
+    return packed.len > 0 ? load_shape(shapes, 0, &(struct unpacker){.rest = packed}, err) : 0;
+}
+
+static void pack_shape(const struct shape *shape, struct buf *out)
+{
+    guesses_pack(&shape->guesses, out);
+    for (size_t i = 0; i < width_of(shape); i++)
+        pack_bytes(out, BUF_ITEMS(&shape->names, struct slice)[i]);
+}
+
+void shapes_export(struct shapes *shapes, struct buf *out)
+{
+    const struct shape *shape = map_get(&shapes->by_group, map_number_key(&(uint64_t){0}));
+
+    out->len = 0;
+    if (shape && shape_width(shapes, shape) > 0)
+        pack_shape(shape, out);
+}
+
 void shapes_save(struct shapes *shapes, struct transaction *t)
 {
-
     pthread_mutex_lock(&shapes->lock);
     for (size_t i = 0; i < BUF_COUNT(&shapes->ended, uint64_t); i++)
         transaction_remove(t, ENTRY_SHAPE, BUF_ITEMS(&shapes->ended, uint64_t)[i]);
     shapes->ended.len = 0;
     for (struct shape *shape = shapes->to_save; shape; shape = shape->next_to_save) {
-        guesses_pack(&shape->guesses, &t->value);
-        for (size_t i = 0; i < width_of(shape); i++)
-            pack_bytes(&t->value, BUF_ITEMS(&shape->names, struct slice)[i]);
+        pack_shape(shape, &t->value);
         transaction_put(t, ENTRY_SHAPE, shape->group);
         shape->dirty = shape->to_save = false;
     }

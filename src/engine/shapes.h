@@ -45,6 +45,9 @@ struct sample {
 void shapes_init(struct shapes *shapes, const struct job *job);
 int shapes_load(struct shapes *shapes, struct ledger *ledger, struct error *err);
 void shapes_save(struct shapes *shapes, struct transaction *t);
+/* These two carry the pipeline's one shape to another pipeline with the same settings. */
+void shapes_export(struct shapes *shapes, struct buf *out);
+int shapes_import(struct shapes *shapes, struct slice packed, struct error *err);
 /* Call when a block of the shape has been read, and when it has landed. An input's own shape ends with its input. */
 void shapes_note_read(struct shapes *shapes, struct shape *shape, enum mark mark);
 void shapes_note_landed(struct shapes *shapes, struct shape *shape, enum mark mark);

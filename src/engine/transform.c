@@ -239,6 +239,7 @@ static void transform_records(const struct transformer *t, struct workspace *w, 
     while (go_on && batch->rest.len > 0 && !batch->needs_column && !batch->has_marker && !is_large(batch)) {
         rows_clear(rows);
         rows->context = batch->context;
+        rows->has_hints = input->has_hints;
         decoder->decode(&input->preamble, &batch->rest, rows);
         batch->context = rows->context;
         struct row *marker = marker_use == MARKER_IS_RECORD ? NULL : find_marker(batch, rows, marker_use);

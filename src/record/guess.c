@@ -215,7 +215,12 @@ void guesses_observe(struct guesses *all, struct slice name, struct value value,
 
     if (!g && !(g = add_field(all, new_guess(all, NULL, name))))
         return;
-    observe(all, g, value, 1, scratch);
+    if (reading == TEXT_IS_FLOAT) {
+        note(all, g, SEEN_NUMBER | NOT_INT64);
+        note_digits(all, &g->whole_digits, INT64_MAX);
+    } else {
+        observe(all, g, value, 1, scratch);
+    }
     note(all, g, reading == TEXT_IS_BYTES ? NOT_TEXT : reading == TEXT_STAYS_TEXT ? NOT_TIME : 0);
     if (!hive_keeps(value, scratch))
         note(all, g, NOT_IN_PATH);

@@ -18,6 +18,7 @@ enum text_reading {
     TEXT_MAY_BE_TIME,
     TEXT_STAYS_TEXT,
     TEXT_IS_BYTES,
+    TEXT_IS_FLOAT, /* NaN or an infinity. */
 };
 
 struct guesses {

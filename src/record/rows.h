@@ -43,6 +43,7 @@ struct rows {
     size_t count;
     size_t capacity;
     uint32_t context; /* See struct cut. It is that of the data given to decode(), which keeps it up. */
+    bool has_hints;   /* See record/hint.h. */
     struct row row[ROWS_MAX];
     struct buf cells;  /* struct value: plan->slot_count for each row. */
     struct buf fields; /* struct field: the listed ones, with room after each row's for the plan's assignments. */

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/hash.h"
 #include "sink/naming.h"
 #include "sink/sink_state.h"
 
@@ -170,6 +171,9 @@ static int find_part(struct sink *sink, const struct parcel *parcel, uint64_t gr
         return error_memory(err);
     partition->part =
         sink->config.is_named_by_first ? any_part_of(sink, group) : map_get(&sink->by_key, buf_slice(&sink->key));
+    /* One that a marker has opened did not know how many columns there are. */
+    if (partition->part && partition->part->records == 0 && partition->part->layout == hash_bytes(parcel->header))
+        partition->part->layout = parcel->layout;
     if (partition->part && partition->part->layout == parcel->layout)
         return 0;
     if (partition->part && part_is_blank(partition->part))

@@ -43,6 +43,7 @@ struct input {
     const struct format *format;
     struct preamble preamble;
     bool has_messages; /* See source/messages.h. */
+    bool has_hints;    /* See record/hint.h. */
     struct lane *lane; /* Or NULL. See ledger/lane.h. */
 };
 

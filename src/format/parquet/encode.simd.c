@@ -2,6 +2,7 @@
 #include "format/keys.h"
 #include "format/parquet/parquet.h"
 #include "format/parquet/walk.h"
+#include "record/hint.h"
 #include "record/hive.h"
 #include "record/nested.h"
 #include "record/typed.h"
@@ -132,6 +133,8 @@ static void encode(struct rows *rows, struct buf *out)
     for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         const size_t start = out->len;
 
+        if (rows->has_hints)
+            hints_apply(rows, row);
         if (row->problem)
             continue;
         w.limit = start + longest;

@@ -72,6 +72,9 @@ static char *put_learnt(char *out, const struct type *type, struct value value)
 {
     if (type->kind == TYPE_DECIMAL && value.kind == VALUE_NUMBER)
         return put_decimal(out, type, value_bytes(value));
+    /* NaN and the infinities, which only a hint makes numbers. */
+    if (type->kind == TYPE_FLOAT && value.kind == VALUE_NUMBER && value.ptr[value.len - 1] > '9')
+        return put_float(out, type, value_bytes(value));
     if (type->kind == TYPE_BYTES && (value.kind == VALUE_TEXT || value.kind == VALUE_BYTES))
         return put_text(out, value);
     return put_usual(out, type, value);
