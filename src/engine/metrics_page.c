@@ -31,6 +31,8 @@ void metrics_add_page(struct control *control, struct buf *out)
         {"write_errors_total", control->write_errors, "Failures to write the output."},
         {"dropped_records_total", control->dropped, "Records dropped by --on-write-error drop."},
         {"unread_bytes", lag.unread, "Bytes of input files that have not been read."},
+        {"unread_messages", lag.unread_messages,
+         "Offsets that Kafka had at the last fetch, and that have not been read."},
         {"pinned_bytes", lag.pinned, "Bytes of deleted input files that are still held open."},
         {"healthy", meter_trouble(meter) == NULL,
          "1 unless the run is paused, its store is away, or a commit is stuck."},

@@ -6,8 +6,9 @@
 /* In bytes as they are stored. */
 struct lag {
     uint64_t unread;
-    uint64_t lost;   /* They were destroyed unread. It is a lower bound. */
-    uint64_t pinned; /* Of deleted files that are held open, and so still take room on their disk. */
+    uint64_t lost;            /* They were destroyed unread. It is a lower bound. */
+    uint64_t pinned;          /* Of deleted files that are held open, and so still take room on their disk. */
+    uint64_t unread_messages; /* Not in bytes, which a broker does not tell. */
 };
 
 /* What became of a block. The engine fills in all but `inflation` before it calls landed(). */

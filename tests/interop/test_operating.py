@@ -65,3 +65,17 @@ def test_check_takes_nothing_from_kafka_and_hides_its_options(tailrace, topic):
     assert os.listdir() == []
     tailrace.run(f"{arguments} --stop-at-end")
     assert tailrace.run("out", command="status", status=2).says("kafka-consumer-groups.sh")
+
+
+def test_the_metrics_show_how_far_behind_kafka_a_run_is(tailrace, topic):
+    t = topic()
+    t.send([b"a"] * 100)
+    arguments = f"{t.member} -o out/{{partition}}-{{id}}.log --metrics 0"
+    slow = tailrace.start(f"{arguments} --rate 1")
+    endpoint = Endpoint(slow)
+    slow.wait_until(lambda: 0 < endpoint.metrics["unread_messages"] < 100)
+    slow.signal(15)
+    slow.finish()
+    fast = tailrace.start(arguments)
+    endpoint = Endpoint(fast)
+    fast.wait_until(lambda: endpoint.metrics["read_records_total"] > 0 and endpoint.metrics["unread_messages"] == 0)
