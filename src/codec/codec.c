@@ -31,7 +31,12 @@ const struct codec *codec_by_name(const char *name)
 
 const struct codec *codec_by_extension(struct slice extension)
 {
+    /* Each scan asks this of each name, and most differ in their first letter. */
+    const int first = extension.len > 0 ? extension.ptr[0] | ('a' - 'A') : 0;
+
     for (size_t i = 0; i < COUNT_OF(codecs); i++) {
+        if (first != codecs[i]->extension[0] && first != codecs[i]->name[0])
+            continue;
         if (slice_is_word(extension, codecs[i]->extension) || slice_is_word(extension, codecs[i]->name))
             return codecs[i];
     }

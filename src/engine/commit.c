@@ -128,6 +128,7 @@ static int carry_out(struct commit *c, struct error *err)
     c->dropped_before = c->dropped;
     a->control->written = c->written;
     a->control->rejected = c->rejected;
+    meter_note_durable(&a->control->meter);
     if (a->run->paused && went_on) {
         a->run->paused = false;
         a->control->meter.is_paused = false;

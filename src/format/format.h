@@ -31,11 +31,12 @@ struct preamble {
 };
 
 struct beginning {
-    struct slice data; /* The input's first bytes, less any byte-order mark. */
-    bool complete;     /* No more will come. */
-    size_t used;       /* Set by begin(): the bytes before the first record. */
-    uint32_t context;  /* Set by begin(): see struct cut. */
-    const char *doubt; /* Set by begin(): what the user should check, though the input can be read. */
+    struct slice data;     /* The input's first bytes, less any byte-order mark. */
+    bool complete;         /* No more will come. */
+    bool has_only_records; /* They were cut from another input, so no array is around them. */
+    size_t used;           /* Set by begin(): the bytes before the first record. */
+    uint32_t context;      /* Set by begin(): see struct cut. */
+    const char *doubt;     /* Set by begin(): what the user should check, though the input can be read. */
 };
 
 /* Lets a search for the end of a long record go on where it stopped. All but `context` is zeroed after each cut. */

@@ -16,21 +16,25 @@ static int load_counters(void *context, uint64_t id, struct unpacker *value, str
 {
     struct history *h = context;
 
-    (void)id;
     (void)err;
+    if (id == MISSING_FILES_ID)
+        return 0;
     h->next_sequence = h->first_of_process = unpack_number(value);
     h->cursor = unpack_number(value);
     return 0;
 }
 
-int history_load(struct history *h, struct ledger *ledger, struct error *err)
+int history_load(struct history *h, struct ledger *ledger, const struct after_plan *plan, struct error *err)
 {
-    return ledger_load(ledger, ENTRY_HISTORY, load_counters, h, err);
+    h->plan = plan;
+    return ledger_load(ledger, ENTRY_HISTORY, load_counters, h, err) < 0 ? error_code(err)
+                                                                         : missing_files_load(&h->missing, ledger, err);
 }
 
 void history_done(struct history *h)
 {
     buf_done(&h->forgotten);
+    missing_files_done(&h->missing);
 }
 
 void history_enter(struct history *h, struct published_file *file)
@@ -49,6 +53,8 @@ void history_save(struct history *h, struct transaction *t)
         return;
     for (size_t i = 0; i < BUF_COUNT(&h->forgotten, uint64_t); i++)
         transaction_remove(t, ENTRY_PUBLISHED_FILE, BUF_ITEMS(&h->forgotten, uint64_t)[i]);
+    if (h->forgotten.len > 0)
+        missing_files_save(&h->missing, t);
     h->forgotten.len = 0;
     h->changed = false;
     pack_number(&t->value, h->next_sequence);
@@ -87,12 +93,21 @@ static void forget_if_replaced_by(struct patrol *p, const struct published_file 
     }
 }
 
+/* Retention deletes a file before its entry. */
+static bool is_missed(const struct after_plan *plan, const struct published_file *file)
+{
+    return !file->is_rejects && plan->keep_size == 0 &&
+           (plan->keep_ms == 0 || file->time_ms + (int64_t)plan->keep_ms > wall_ms());
+}
+
 static int look_at(struct patrol *p, const struct published_file *file, struct error *err)
 {
     struct error ignored;
     const int found = p->store->ops->recognise(p->store, &file->at, &ignored);
 
     forget_if_replaced_by(p, file);
+    if (found == FOUND_NOTHING && is_missed(p->history->plan, file))
+        missing_files_add(&p->history->missing, file);
     if (found == FOUND_NOTHING)
         BUF_PUSH(&p->history->forgotten, file->sequence);
     else

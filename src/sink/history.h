@@ -5,7 +5,8 @@
  * A patrol goes round the entries a few at a time, faster than new ones come. It never causes a commit. */
 #pragma once
 
-#include "sink/published.h"
+#include "sink/after/plan.h"
+#include "sink/missing_files.h"
 
 struct history {
     uint64_t next_sequence;
@@ -15,9 +16,11 @@ struct history {
     bool has_patrolled;
     bool changed;
     struct buf forgotten; /* uint64_t */
+    struct missing_files missing;
+    const struct after_plan *plan;
 };
 
-int history_load(struct history *h, struct ledger *ledger, struct error *err);
+int history_load(struct history *h, struct ledger *ledger, const struct after_plan *plan, struct error *err);
 void history_done(struct history *h);
 
 /* Gives the file its sequence and its id. */

@@ -210,7 +210,7 @@ int publisher_open(const struct publisher_config *config, struct publisher **ret
     p->after = after_new(&config->after);
     if ((!p->after && error_memory(err) < 0) || ledger_load(ledger, ENTRY_SEALED_PART, load_part, p, err) < 0 ||
         ledger_load(ledger, ENTRY_OWED_DELIVERY, load_numbering, p, err) < 0 ||
-        free_names_load_claims(&p->names, ledger, err) < 0 || history_load(&p->history, ledger, err) < 0) {
+        free_names_load_claims(&p->names, ledger, err) < 0 || history_load(&p->history, ledger, p->plan, err) < 0) {
         publisher_free(p);
         return error_code(err);
     }

@@ -18,7 +18,7 @@ void reader_start(struct reader *r, struct input *input, struct raw_bytes raw, c
     r->pending.len = r->start = 0;
     r->cut = (struct cut){0};
     r->loan.len = r->borrowed = 0;
-    r->ran_out = r->begun = r->in_oversize = r->oversize_announced = false;
+    r->ran_out = r->begun = r->in_oversize = r->oversize_announced = r->has_only_records = false;
 }
 
 void reader_done(struct reader *r)

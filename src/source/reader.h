@@ -24,6 +24,7 @@ struct reader {
     size_t deferred;   /* The length of a line end that a piece of a long record has left out. */
     bool ran_out;      /* A proof did. */
     bool begun;
+    bool has_only_records; /* See struct beginning. It may be set after reader_start(). */
     bool in_oversize;
     bool oversize_announced;
     char head[PROOF_SIZE];

@@ -83,7 +83,8 @@ int reader_begin(struct reader *r, struct error *err)
         const struct slice data = unread(r);
         const size_t mark = is_text ? before_content(data, r->config->settings->skip_rows) : 0;
         struct beginning b = {.data = slice_from(data, MIN(mark, data.len)),
-                              .complete = filled == 0 && r->stream.complete};
+                              .complete = filled == 0 && r->stream.complete,
+                              .has_only_records = r->has_only_records};
 
         if (filled < 0)
             return filled;

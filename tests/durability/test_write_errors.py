@@ -32,6 +32,13 @@ def test_a_run_over_files_waits_when_asked(new_trial):
     trial.check()
 
 
+def test_what_is_read_again_after_a_write_error_counts_once(new_trial):
+    trial = new_trial(GOOD_FILE)
+    process = trial.run("--on-write-error", "wait", "--log-format", "json", calls=STAGED, at=3, action="eio")
+    assert "pausing" in process.said
+    assert json.loads(process.said.splitlines()[-1])["bytes_read"] == len(as_bytes(GOOD_FILE.events))
+
+
 def test_a_pipe_fails_when_asked_and_the_next_run_goes_on(new_trial):
     trial = new_trial(PIPE)
     assert trial.run("--on-write-error", "fail", calls=STAGED, at=1, action="enospc").status == 1

@@ -49,6 +49,8 @@ int json_refuse_document(const struct beginning *beginning, struct error *err)
     const char last = o.line.ptr[o.line.len - 1];
     const bool holds_objects = first == '[' && o.second == '{';
 
+    if (beginning->has_only_records)
+        return 0;
     if (!o.final && (holds_objects || (!o.line_ended && (first == '[' || o.line.len == 1))))
         return -EAGAIN;
     if (o.line_ended && ((o.line.len == 1 && (first == '[' || first == '{')) || (holds_objects && strchr(",{[", last))))
@@ -69,6 +71,10 @@ int json_begin(struct beginning *beginning, struct preamble *ret, struct error *
     const bool may_be_row = o.line.ptr[0] == '[' && o.second != '{' && o.second != ']' &&
                             (!o.line_ended || o.line.ptr[o.line.len - 1] == ']');
 
+    if (beginning->has_only_records) {
+        beginning->context = JSON_SEQUENCE;
+        return 0;
+    }
     if (!o.final && (may_be_row || is_prose))
         return -EAGAIN;
     if (is_prose && o.next_line == '[')

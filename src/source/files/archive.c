@@ -241,6 +241,11 @@ struct raw_bytes archive_member_bytes(struct open_archive *a)
     return (struct raw_bytes){.read = read_member, .context = a, .is_sequential = true};
 }
 
+const struct mended *archive_mended(const struct open_archive *a)
+{
+    return a->mended;
+}
+
 uint64_t archive_offset(const struct open_archive *a)
 {
     return a->mended ? mended_offset(a->mended) : MAX(a->zip_offset, a->bytes.anchor_end);

@@ -23,6 +23,7 @@ struct archive_member {
     uint64_t hash; /* Of its name, size and time. */
 };
 
+struct mended;
 struct open_archive;
 
 /* Borrows the descriptor. Faults in the archive itself are -EILSEQ. */
@@ -31,6 +32,8 @@ int archive_open(int fd, enum archive_kind kind, const struct source_config *con
 /* Returns 0 after the last member, and otherwise 1. */
 int archive_next(struct open_archive *a, struct archive_member *ret, struct error *err);
 struct raw_bytes archive_member_bytes(struct open_archive *a);
+/* NULL unless it is of ARCHIVE_REJECTS. */
+const struct mended *archive_mended(const struct open_archive *a);
 /* How far the file has been read. */
 uint64_t archive_offset(const struct open_archive *a);
 /* Whether the last failure was the member's alone, so that the next one can be read. */

@@ -88,6 +88,7 @@ static void file_free(struct catalog *c, struct file *file)
     free(file->home);
     free(file->origin);
     free(file->failure);
+    buf_done(&file->rejects_print);
     tally_done(&file->tally);
     free(file);
 }
@@ -182,7 +183,7 @@ void catalog_rewind(struct catalog *c, struct file *file)
     file->position = (struct position){0};
     file->looked = (struct stamp){0};
     file->exhausted = file->flawed = false;
-    file->stored_read = 0;
+    file->stored_read = file->stored_landed = 0;
     tally_done(&file->tally);
     whole->member = whole->members_hash = 0;
     input_name(&whole->input, whole->shown, below_of(whole), c->config);
@@ -254,7 +255,7 @@ static void pack_file(const struct file *file, struct buf *out)
         file->done.modified_ns,  file->done.changed_ns,
         file->whole->member,     file->whole->members_hash,
         file->hashed.size,       file->hashed.modified_ns,
-        file->content_hash,
+        file->content_hash,      file->stored_landed,
     };
 
     pack_bytes(out, slice_of(file_shown(file)));
@@ -267,6 +268,7 @@ static void pack_file(const struct file *file, struct buf *out)
     pack_number(out, (file->exhausted ? FLAG_EXHAUSTED : 0U) | (file->packed ? FLAG_PACKED : 0U) |
                          (file->ignored ? FLAG_IGNORED : 0U) | (file->flawed ? FLAG_FLAWED : 0U) |
                          (file->may_be_short ? FLAG_MAY_BE_SHORT : 0U) | (file->closing ? FLAG_CLOSING : 0U));
+    pack_bytes(out, buf_slice(&file->rejects_print));
     tally_pack(&file->tally, out);
     input_pack_place(&file->whole->input, &file->position, out);
 }
@@ -281,7 +283,7 @@ static void unpack_facts(struct file *file, struct unpacker *u)
         &file->done.modified_ns,  &file->done.changed_ns,
         &file->whole->member,     &file->whole->members_hash,
         &file->hashed.size,       &file->hashed.modified_ns,
-        &file->content_hash,
+        &file->content_hash,      &file->stored_landed,
     };
 
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -297,6 +299,8 @@ static void unpack_facts(struct file *file, struct unpacker *u)
     file->stored_stamp = stamp_of(&file->facts);
     file->facts.changed_ns = file->done.changed_ns;
     file->looked = file->exhausted ? file->done : (struct stamp){0};
+    file->stored_read = file->stored_landed;
+    buf_add(&file->rejects_print, unpack_bytes(u));
     tally_unpack(&file->tally, u);
     input_unpack_place(&file->whole->input, &file->position, u);
 }
@@ -315,8 +319,10 @@ static int load_file(void *context, uint64_t id, struct unpacker *value, struct 
     file->origin = unpack_path(value, file->home);
     unpack_facts(file, value);
     c->next_rank = MAX(c->next_rank, file->rank + 1);
-    return file->path && file->home && file->origin && !file->whole->input.preamble.state.failed ? 0
-                                                                                                 : error_memory(err);
+    return file->path && file->home && file->origin && !file->rejects_print.failed &&
+                   !file->whole->input.preamble.state.failed
+               ? 0
+               : error_memory(err);
 }
 
 int catalog_load(struct catalog *c, struct ledger *ledger, struct error *err)

@@ -37,6 +37,8 @@ struct file {
     struct stamp hashed;      /* Of an arrival: as it was when its reading last began, */
     uint64_t content_hash;    /* and all of its bytes then. */
     struct input_tally tally;
+    uint64_t stored_landed;    /* About how many of its bytes on the disk have landed. */
+    struct buf rejects_print;  /* See mended.h. */
     struct stamp stored_stamp; /* As it was when it was last stored. */
     bool exhausted;
     bool packed;           /* Compressed, or an archive. */

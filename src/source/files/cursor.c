@@ -1,6 +1,7 @@
 #include "source/files/cursor.h"
 
 #include "base/hash.h"
+#include "record/path_text.h"
 #include "source/files/mended.h"
 
 static int name_error(const struct cursor *c, struct error *err)
@@ -77,12 +78,14 @@ static int step(struct cursor *c, bool may_read, struct error *err)
     if (r <= 0)
         return r;
     c->member++;
-    if (may_read && (has_rejects_name(file_shown(c->file)) || takes_member(c, &member))) {
+    if (may_read && (archive_mended(c->archive) || takes_member(c, &member))) {
         if (start_reading(c, member.name, archive_member_bytes(c->archive), err) < 0)
             return error_code(err);
         /* Rejects have been converted already. */
-        if (has_rejects_name(file_shown(c->file)))
+        if (archive_mended(c->archive)) {
             c->reader.stream.encoding = NULL;
+            c->reader.has_only_records = true;
+        }
         reader_complete(&c->reader);
     } else if (may_read) {
         note_unread(c, &member);
@@ -135,6 +138,27 @@ static int look_for_archive(struct cursor *c, enum archive_kind *ret, struct err
     return 0;
 }
 
+/* Mending moves a reject's bytes, so a position says nothing about a file of them that has been edited. */
+static int meet_rejects(struct cursor *c, struct error *err)
+{
+    const struct mended *mended = archive_mended(c->archive);
+    struct file *file = c->file;
+    const enum mended_likeness likeness = mended_compare(mended, buf_slice(&file->rejects_print));
+
+    if (likeness == MENDED_EDITED && file->tally.written > 0)
+        return error_set(
+            err, -EILSEQ,
+            "it has changed since %ju of its records landed, and they would land twice; what was still bad "
+            "is in a newer file in " REJECTS_FOLDER "/, so mend a copy of that alone, or have all of this "
+            "read with tailrace forget",
+            file->tally.written);
+    if (likeness != MENDED_SAME)
+        catalog_rewind(c->catalog, file);
+    file->rejects_print.len = 0;
+    buf_add(&file->rejects_print, mended_print(mended));
+    return file->rejects_print.failed ? error_memory(err) : 0;
+}
+
 static int open_at_position(struct cursor *c, struct error *err)
 {
     const struct file *file = c->file;
@@ -155,9 +179,10 @@ static int open_at_position(struct cursor *c, struct error *err)
         admit(c, err) < 0)
         return error_code(err);
     drop_reading(c);
-    if (archive_open(file->fd, kind, c->catalog->config, &c->archive, err) < 0)
+    if (archive_open(file->fd, kind, c->catalog->config, &c->archive, err) < 0 ||
+        (kind == ARCHIVE_REJECTS && meet_rejects(c, err) < 0))
         return error_code(err);
-    return resumes ? resume_archive(c, err) : 0;
+    return resumes && file_is_begun(file) ? resume_archive(c, err) : 0;
 }
 
 int cursor_open(struct cursor *c, struct file *file, bool is_trial, struct error *err)

@@ -30,9 +30,11 @@ static bool matches_any(const char *const *globs, size_t count, const char *path
 
 bool has_archive_name(const char *path)
 {
-    static const char *const archives[] = {"*.zip", "*.tar", "*.tgz", "*.tar.*", "*.rejects"};
+    const char *dot = strrchr(basename(path), '.');
+    const struct slice extension = slice_of(dot ? dot + 1 : "");
 
-    return matches_any(archives, COUNT_OF(archives), path, FNM_CASEFOLD);
+    return slice_is_word(extension, "zip") || slice_is_word(extension, "tar") || slice_is_word(extension, "tgz") ||
+           slice_is_word(extension, "rejects") || strcasestr(basename(path), ".tar.");
 }
 
 bool name_filter_takes_folder(const struct name_filter *f, const char *path)

@@ -75,6 +75,9 @@ static enum proof proof_for(const struct identification *id, const struct file *
 
     if (!same_path && !s->is_generation)
         return PROOF_NONE;
+    /* Whether it has been edited is seen when it is opened. */
+    if (file->rejects_print.len > 0 && same_path)
+        return PROOF_MORE;
     if (file->whole->member > 0 || (file->ignored && file->position.offset == 0))
         return same_path && file->facts.inode != 0 && file->facts.size <= s->found.facts.size &&
                        !(file->ignored && file->facts.size != s->found.facts.size)

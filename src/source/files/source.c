@@ -299,6 +299,18 @@ static int check_encodings(const struct file_source *s, struct error *err)
     return 0;
 }
 
+static int load_catalog(struct file_source *s, struct ledger *ledger, struct error *err)
+{
+    struct catalog *loaded = s->config->onlooker ? s->config->onlooker->catalog : NULL;
+    const struct catalog empty = s->catalog;
+
+    if (!loaded)
+        return catalog_load(&s->catalog, ledger, err);
+    s->catalog = *loaded;
+    *loaded = empty;
+    return 0;
+}
+
 static int resume(struct source *source, const struct resumption *from, struct error *err)
 {
     struct file_source *s = (struct file_source *)source;
@@ -309,7 +321,7 @@ static int resume(struct source *source, const struct resumption *from, struct e
     s->output_uses = from->output_uses;
     s->keeps_state = from->ledger != NULL;
     s->has_later_runs = s->keeps_state && !s->config->own.is_one_file;
-    if (catalog_load(&s->catalog, from->ledger, err) < 0 || condition_load(&s->condition, from->ledger, err) < 0 ||
+    if (load_catalog(s, from->ledger, err) < 0 || condition_load(&s->condition, from->ledger, err) < 0 ||
         ledger_load(from->ledger, ENTRY_ARGUMENT, load_argument, s, err) < 0 || check_encodings(s, err) < 0)
         return error_code(err);
     sort_out_own_output(s, from->is_first_run, true);
