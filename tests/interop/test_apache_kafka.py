@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 import confluent_kafka
+import pyarrow.parquet
 import pytest
 from support.command import PATIENCE
 from support.files import contents, landed, original, parse, parse_jsonl, published, read, rejects, write
@@ -157,6 +158,24 @@ def test_a_late_key_opens_a_wider_table(tailrace, topic):
     tailrace.run(f"{t.once} -o out/{{partition}}-{{id}}.csv", status=3)
     narrow, wide = (parse("csv", text) for text in contents().values())
     assert (len(narrow), wide, len(rejects())) == (5000, [{"n": "5000", "late": "x"}], 1)
+
+
+def test_parquet_that_widens_goes_on_after_a_kill(tailrace, topic):
+    t = topic()
+    records = [{"n": n, "side": "ab"[n % 3 == 0], "v": n if n < 6000 else f"text {n}"} for n in range(9000)]
+    t.send([*records[:7000], "oops", *records[7000:]])
+    options = "-o out/{.side}/{partition}-{id}.parquet --roll-count 1500 --kafka-option group.instance.id=one"
+    member = tailrace.start(f"{t.member} {options} --commit-interval 10ms")
+    member.wait_until(lambda: (t.committed()[0] or 0) > 6000)
+    member.signal(signal.SIGKILL)
+    member.finish(-signal.SIGKILL)
+    assert t.committed()[0] < 9001
+    tailrace.run(f"{t.once} {options}")
+    rows = [row for name in published() for row in pyarrow.parquet.ParquetFile(f"out/{name}").read().to_pylist()]
+    assert sorted((row["n"], str(row["v"]).strip('"')) for row in rows) == [
+        (each["n"], str(each["v"])) for each in records
+    ]
+    assert [reject["offset"] for reject in rejects()] == [7000]
 
 
 def test_only_committed_transactions_land_and_kafkas_tools_show_the_lag(tailrace, topic):
