@@ -321,6 +321,7 @@ def test_bad_records_are_rejected_once_across_restarts(spout):
     assert logs(task.drain()) == ["2", "4", "fine"]
     task.finish(status=3)
     assert any("in/a.jsonl:4" in log and "state/_rejects/" in log for log in task.logs)
+    assert any("in/b.log:1" in log and "--input-encoding" in log for log in task.logs)
     found = sorted((each["source"], each["line"], original(each)) for each in rejects("state"))
     assert found == [
         ("in/a.jsonl", 2, b"bad 1"),

@@ -1,4 +1,5 @@
 /* A record becomes one tuple in each stream, whose id is the record's, a colon and the stream's number. */
+#include <limits.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,7 @@ struct tuples {
     char *folder;
     void *pending; /* For tsearch(). */
     size_t out;
+    bool has_rejected;
 };
 
 static tailrace_status out_of_memory(void)
@@ -251,12 +253,25 @@ static struct pending *add_pending(struct tuples *t, uint64_t id)
     return NULL;
 }
 
+static bool reject_bytes(struct tuples *t, tailrace_source *source, const tailrace_record *record)
+{
+    static const char reason[] = "it is not UTF-8 text, which Storm needs; name its encoding with --input-encoding";
+    char notice[PATH_MAX + 256];
+
+    (void)snprintf(notice, sizeof(notice), "%s:%ju: %s (such records go to the rejects)", record->path, record->line,
+                   reason);
+    if (tailrace_source_reject(source, record->id, reason) != TAILRACE_OK)
+        return false;
+    if (!t->has_rejected)
+        wire_log(LOG_WARN, notice);
+    t->has_rejected = true;
+    return true;
+}
+
 bool tuples_emit(struct tuples *t, tailrace_source *source, const tailrace_record *record)
 {
     if (!is_utf8(record->data, record->len))
-        return tailrace_source_reject(source, record->id,
-                                      "it is not UTF-8 text, which Storm needs; name its encoding with "
-                                      "--input-encoding") == TAILRACE_OK;
+        return reject_bytes(t, source, record);
 
     struct pending *pending = find_pending(t, record->id);
     if (!pending && !(pending = add_pending(t, record->id)))
