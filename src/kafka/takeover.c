@@ -40,8 +40,10 @@ static int was_there_at_first(const struct takeover *t, const struct bookmark *p
     if (!*buf_text(&name) || text.failed)
         return error_memory(err);
 
-    int r = store->ops->put(store, name.ptr, buf_slice(&text), false, err);
-    if (r == -EEXIST) {
+    int r = store->ops->examine(store, name.ptr, NULL, err);
+    if (r == 0)
+        r = store->ops->put(store, name.ptr, buf_slice(&text), false, err);
+    if (r > 0 || r == -EEXIST) {
         text.len = 0;
         r = store->ops->get(store, name.ptr, &text, err);
     }
@@ -68,7 +70,7 @@ static int check_agreement(const struct takeover *t, const struct kafka_partitio
     return error_set(err, -EUCLEAN,
                      "the state is damaged: %s has landed in %s up to offset %ju, but the group %s has %s. Stop its "
                      "members, and go on from there with " RESET_TOOL " --group %s --topic %s:%d --to-offset %ju "
-                     "--execute",
+                     "--execute; or, if the topic was made anew, with --to-earliest",
                      p->input.input.names.shown, *t->group->root ? t->group->root : "./", last->offset, t->name,
                      p->committed.offset < 0 ? "no offset for it, as when offsets expire"
                                              : "gone back to an older commit",
@@ -96,7 +98,10 @@ static int finish_last_commit(struct takeover *t, struct kafka_partition *p, str
                          t->name, p->input.input.names.shown, shelf.root, shelf.folder, t->name, p->committed.topic);
     if (r < 0 || check_agreement(t, p, last, err) < 0)
         return error_code(err);
-    return manifest_fulfil(&shelf, last, witness.number == last->edition.number, &t->published, err);
+    if (witness.number < last->edition.number &&
+        (manifest_witness(&shelf, last, err) < 0 || shelf.store->ops->settle(shelf.store, err) < 0))
+        return error_code(err);
+    return manifest_fulfil(&shelf, last, &t->published, err);
 }
 
 /* What looks like damage to a member that has been replaced is only its successor's work. */
@@ -181,5 +186,5 @@ int group_take_over(struct group *g, const struct buf *all, struct error *err)
         report(g->config->reporter, "published %ju file%s that a member had committed before it stopped", t.published,
                t.published == 1 ? "" : "s");
     buf_done(&t.proposals);
-    return r;
+    return group_doubt(r, err);
 }

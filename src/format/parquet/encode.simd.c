@@ -2,6 +2,7 @@
 #include "format/keys.h"
 #include "format/parquet/parquet.h"
 #include "format/parquet/walk.h"
+#include "record/hint.h"
 #include "record/hive.h"
 #include "record/nested.h"
 #include "record/typed.h"
@@ -12,6 +13,16 @@
 // NOLINTBEGIN(misc-no-recursion): TYPE_DEPTH_MAX bounds it.
 static const char *add_value(struct writer *w, const struct type *type, struct value value);
 
+static const char *add_key(struct writer *w, const struct type *type, struct value name)
+{
+    struct slice json;
+
+    if (type_is_nested(type) &&
+        (value_text(name, w->scratch, &json) || !nested_from_text(json, w->scratch, &name) || value_is_absent(name)))
+        return table_misfit;
+    return add_value(w, type, name);
+}
+
 static const char *add_items(struct writer *w, const struct type *type, struct value whole)
 {
     const char *problem = NULL;
@@ -21,7 +32,7 @@ static const char *add_items(struct writer *w, const struct type *type, struct v
     for (const char *cursor = whole.ptr; !problem && nested_next(&cursor, &item); count++) {
         buf_add_char(w->out, ROW_FILLED);
         if (type->kind == TYPE_MAP) {
-            problem = add_value(w, type->key, item);
+            problem = add_key(w, type->key, item);
             (void)nested_next(&cursor, &item);
         }
         problem = problem ? problem : w->out->len > w->limit ? too_long : add_value(w, type->item, item);
@@ -122,6 +133,8 @@ static void encode(struct rows *rows, struct buf *out)
     for (struct row *row = rows->row; row < rows->row + rows->count; row++) {
         const size_t start = out->len;
 
+        if (rows->has_hints)
+            hints_apply(rows, row);
         if (row->problem)
             continue;
         w.limit = start + longest;
