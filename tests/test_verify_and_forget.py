@@ -72,6 +72,17 @@ def test_a_file_that_has_been_landed_again_is_not_missing(tailrace):
     assert faults(tailrace, status=0) == {}
 
 
+def test_a_file_that_retention_may_just_have_deleted_is_not_missing(tailrace):
+    run = tailrace.start("-o out/{id}.log --roll-count 1 --keep-size 1M --commit-interval 10ms")
+    for number in range(5):
+        run.send("a\n")
+        run.wait_until(Path(f"out/{number}.log").exists)
+    os.remove("out/0.log")
+    assert faults(tailrace, status=0) == {}
+    os.remove("out/2.log")
+    assert faults(tailrace) == {"out/2.log": "missing"}
+
+
 def test_rejects_that_have_been_dealt_with_are_not_missing(tailrace):
     write("in.jsonl", "bad\n")
     tailrace.run("in.jsonl -o out/{id}.jsonl", status=3)

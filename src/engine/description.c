@@ -82,6 +82,8 @@ static void pack_description(const struct job *job, bool reads_files, struct buf
     pack_number(out, job->source.max_record);
     for (size_t i = 0; reads_files && i < COUNT_OF(described); i++)
         pack_option(job->settings, described[i], out);
+    pack_option(job->settings, "keep-for", out);
+    pack_option(job->settings, "keep-size", out);
     out->failed |= name.failed || here.failed;
 }
 

@@ -1,5 +1,5 @@
 /* What the ledger says of its own pipeline, so that `status` needs only the output's folder. It holds the few settings
- * that decide which files are input, and so never a secret. No run depends on it. */
+ * that decide which files are input and how long output stays, and so never a secret. No run depends on it. */
 #pragma once
 
 #include "engine/job.h"

@@ -1,6 +1,7 @@
 #include "engine/inspect/audit.h"
 
 #include "base/checksum.h"
+#include "base/clock.h"
 #include "sink/missing_files.h"
 
 static enum verdict say_missing(const struct published_file *file, struct error *why)
@@ -64,13 +65,36 @@ static int open_remote_store(const struct resident *resident, int *ret_stage_fd,
                : store_open(&resident->location, -1, *ret_stage_fd, resident->stage_path, ret, err);
 }
 
+static int judge(const struct output_file *output, struct store *remote, bool may_read, struct error *why)
+{
+    return remote ? judge_remote(output, remote, why) : (int)judge_local(output, may_read, why);
+}
+
+static bool is_at_rest(const struct resident *resident)
+{
+    return !resident->is_running && resident->progress.phase == PHASE_IDLE;
+}
+
+/* Retention deletes files before their entries, and by size the oldest first. `older` is one that was there, or NULL.
+ */
+static bool may_have_expired(const struct output_file *output, const struct output_file *older, struct store *remote,
+                             const struct resident *resident)
+{
+    const struct settings *s = &resident->description.settings;
+    struct error unused;
+
+    if (s->keep_for > 0 && output->file.time_ms + (int64_t)s->keep_for <= wall_ms())
+        return true;
+    return s->keep_size > 0 && !is_at_rest(resident) &&
+           (!older || judge(older, remote, false, &unused) == VERDICT_MISSING);
+}
+
 /* Whether the ledger may be ahead of the disk, as it is between a commit and its publishing. */
 static bool may_be_on_its_way(const struct output_file *output, const struct resident *resident)
 {
-    const bool is_at_rest = !resident->is_running && resident->progress.phase == PHASE_IDLE;
-
     return output->file.kind == ENTRY_OWED_DELIVERY ||
-           (!is_at_rest && (output->file.kind == ENTRY_SEALED_PART || (output->is_open && resident->has_sealed_parts)));
+           (!is_at_rest(resident) &&
+            (output->file.kind == ENTRY_SEALED_PART || (output->is_open && resident->has_sealed_parts)));
 }
 
 static void add_to_sum(struct file_sum *sum, const struct published_file *file)
@@ -99,6 +123,7 @@ static int judge_all(struct audit *a, const struct resident *resident, struct as
 {
     AUTO_CLOSE int stage_fd = -1;
     CLEANUP(close_store) struct store *remote = NULL;
+    const struct output_file *last_sound = NULL;
     struct error why;
 
     if (open_remote_store(resident, &stage_fd, &remote, err) < 0)
@@ -108,16 +133,18 @@ static int judge_all(struct audit *a, const struct resident *resident, struct as
         if (!is_visible(each) || !output_is_asked_about(each, resident, asked))
             continue;
 
-        const int verdict = remote ? judge_remote(each, remote, &why) : (int)judge_local(each, a->reads_files, &why);
+        const int verdict = judge(each, remote, a->reads_files, &why);
         if (verdict < 0)
             return error_set(err, why.code, "%s", why.message);
         if (each->file.is_rejects && (verdict == VERDICT_SOUND || verdict == VERDICT_MISSING))
             continue; /* They are there to be dealt with and deleted. */
+        if (verdict == VERDICT_SOUND && each->file.kind == ENTRY_PUBLISHED_FILE && !each->file.is_shared)
+            last_sound = each;
         if (verdict == VERDICT_SOUND)
             add_to_sum(&a->sound, &each->file);
         else if (may_be_on_its_way(each, resident))
             a->pending_files++;
-        else
+        else if (verdict != VERDICT_MISSING || !may_have_expired(each, last_sound, remote, resident))
             add_fault(a, each, (enum verdict)verdict, &why);
     }
     return 0;
