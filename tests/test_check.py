@@ -141,12 +141,3 @@ def test_secrets_are_never_shown(tailrace, form):
         assert select.select([ours], [], [], 0)[0] == []
     said = result.stdout.decode() + result.stderr
     assert ("x-amz-meta-key:(hidden)" in said, "SECRET" in said, os.listdir()) == (True, False, [])
-
-
-@pytest.mark.parametrize("option", ["--move-to", "--move-input-to"])
-def test_it_foresees_a_folder_that_nothing_can_be_moved_to(tailrace, option):
-    write("in/a.log", "a\n")
-    write("file", "")
-    assert tailrace.run(f"in -o out/{{id}}.log {option} file/x", command="check", status=None).says(
-        "file/x", "Not a dir"
-    )

@@ -19,6 +19,7 @@ MISTAKES = {
     "a missing folder": ("run logs/ -o out/{id}.log", 2, "logs/: No such file", "check the path"),
     "an input without permission": ("run secret.log -o all.log", 1, "secret.log: Permission denied", "owner"),
     "an output without permission": ("run a.csv -o locked/{id}.csv", 1, "Permission denied", "owner"),
+    "a move without permission": ("check a.csv -o out/{id}.csv --move-to locked/x", 1, "Permission denied", "owner"),
     "a folder for the output": ("run a.csv -o out/", 2, "it is a folder", "add a file name"),
     "an output that exists": ("run a.csv -o taken.csv", 1, "taken.csv already exists", "--if-exists"),
     "rolling without {id}": ("run a.csv -o b.csv --roll-size 1M", 2, "they would have one name", "put {id}"),
