@@ -55,6 +55,8 @@ int consumer_release(struct consumer *c, struct error *err);
 /* The first offset that a partition still has, and the end of its committed transactions. */
 int consumer_bounds(struct consumer *c, const struct bookmark *partition, int64_t *ret_low, int64_t *ret_high,
                     struct error *err);
+/* A partition's end as of the last fetch, or 0. It asks no broker, and any thread may call it. */
+uint64_t consumer_known_end(const struct consumer *c, const char *topic, int32_t partition);
 /* Fills in the group's offsets and notes. */
 int consumer_committed(struct consumer *c, struct bookmark *bookmarks, size_t count, struct error *err);
 int consumer_commit(struct consumer *c, const struct bookmark *bookmarks, size_t count, struct error *err);

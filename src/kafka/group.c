@@ -58,7 +58,7 @@ int group_save(struct group *g, struct transaction *t, struct error *err)
 {
     FOR_EACH_PARTITION(p, g->partitions)
     {
-        const uint64_t offset = MIN(p->lane.open_from, p->landed_to);
+        const uint64_t offset = MIN(p->lane.open_from, (uint64_t)p->landed_to);
 
         if (p->lane.sealed.failed)
             return error_memory(err);

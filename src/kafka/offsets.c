@@ -29,6 +29,14 @@ int consumer_bounds(struct consumer *c, const struct bookmark *partition, int64_
     return code ? consumer_fail(c, code, "learn a partition's offsets", err) : 0;
 }
 
+uint64_t consumer_known_end(const struct consumer *c, const char *topic, int32_t partition)
+{
+    int64_t low = 0;
+    int64_t high = 0;
+
+    return rd.rd_kafka_get_watermark_offsets(c->handle, topic, partition, &low, &high) ? 0 : (uint64_t)MAX(high, 0);
+}
+
 /* A request can succeed as a whole and fail for some of its partitions. */
 static rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t code, const rd_kafka_topic_partition_list_t *list)
 {

@@ -13,8 +13,8 @@ struct kafka_partition {
     struct edition edition; /* That the commit names. */
     const char *folder;     /* See struct shelf. */
 
-    uint64_t read_to;   /* Each is the offset of the next message. */
-    uint64_t landed_to; /* This one and the next belong to the thread that has the sink. */
+    uint64_t read_to;           /* Each is the offset of the next message. */
+    _Atomic uint64_t landed_to; /* This one and the next are written by the thread that has the sink. */
     uint64_t saved_to;
     uint64_t end; /* Or NO_OFFSET. */
 };

@@ -15,7 +15,7 @@
     X(rd_kafka_queue_destroy) X(rd_kafka_consumer_poll) X(rd_kafka_consumer_close) \
     X(rd_kafka_topic_new) X(rd_kafka_topic_destroy) X(rd_kafka_topic_name) \
     X(rd_kafka_metadata) X(rd_kafka_metadata_destroy) X(rd_kafka_query_watermark_offsets) \
-    X(rd_kafka_topic_partition_list_new) X(rd_kafka_topic_partition_list_add) \
+    X(rd_kafka_get_watermark_offsets) X(rd_kafka_topic_partition_list_new) X(rd_kafka_topic_partition_list_add) \
     X(rd_kafka_topic_partition_list_find) X(rd_kafka_topic_partition_list_destroy) \
     X(rd_kafka_subscribe) X(rd_kafka_assign) X(rd_kafka_assignment_lost) \
     X(rd_kafka_committed) X(rd_kafka_commit_queue) \

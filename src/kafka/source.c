@@ -159,6 +159,23 @@ static int save(struct source *source, const struct source_commit *commit, struc
     return s->has_group ? group_save(&s->group, commit->transaction, err) : 0;
 }
 
+static void measure(struct source *source, struct lag *ret)
+{
+    const struct kafka_source *s = source_of(source);
+
+    *ret = (struct lag){0};
+    if (!s->has_started)
+        return;
+    FOR_EACH_PARTITION(p, &s->partitions)
+    {
+        const struct source_names *names = &p->input.input.names;
+        const uint64_t landed_to = p->landed_to;
+        const uint64_t end = consumer_known_end(s->member->consumer, names->topic.ptr, (int32_t)names->partition);
+
+        ret->unread_messages += end - MIN(end, landed_to);
+    }
+}
+
 static int preview(struct source *source, input_visitor *visit, void *context, struct error *err)
 {
     const struct kafka_source *s = source_of(source);
@@ -257,6 +274,7 @@ int kafka_topics_open(const struct source_config *config, struct kafka_address *
                                           .next = next,
                                           .landed = landed,
                                           .save = save,
+                                          .measure = measure,
                                           .close = close_source};
     struct kafka_member *m = member_for(config->keepsake, address);
 

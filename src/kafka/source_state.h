@@ -4,6 +4,8 @@
  * next source releases the partitions. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "kafka/group.h"
 
 /* What lasts from one source to the next. */
@@ -26,7 +28,7 @@ struct kafka_source {
     bool has_group;
 
     struct partitions partitions;
-    bool has_started;
+    atomic_bool has_started;
     size_t unfinished; /* Partitions that are not read to their `end`. */
     bool is_revoked;
     bool has_ended;

@@ -107,6 +107,7 @@ static void depend_on_folder_of(const struct walk *w, const char *path)
 
 static int skip(struct walk *w, const char *why)
 {
+    w->discovery->is_selective = true;
     explain_skipped(w->discovery->config, buf_text(&w->shown), buf_text(&w->path), why);
     return 0;
 }
@@ -132,6 +133,7 @@ static int visit_file(struct walk *w, const struct file_facts *facts, bool is_li
 
     if (w->shown.failed || w->path.failed)
         return error_memory(err);
+    w->discovery->is_selective |= is_link || w->ancestors.len == 0 || w->discovery->config->share.count > 1;
     if (!share_takes(w->discovery->config->share, file.shown + file.below))
         return 0;
     if (!named && !name_filter_takes_file(w->discovery->filter, file.shown + file.below))

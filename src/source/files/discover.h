@@ -24,6 +24,7 @@ struct discovery {
     void *context;
     bool quiet;        /* It has all been said before. */
     bool unsteady;     /* A folder changed while it was being walked. */
+    bool is_selective; /* Something may lie beside the files that were found. */
     uint64_t failures; /* Folders and files that could not be examined. */
 };
 

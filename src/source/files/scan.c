@@ -261,7 +261,9 @@ static int forget_the_gone(struct file_source *s, struct listing *listing, struc
 
 int scan_apply(struct file_source *s, struct listing *listing, struct error *err)
 {
-    const bool seeks = (s->has_later_runs || s->settings->follow) && !s->takes_arrivals;
+    /* One who only asks need not list whole folders again, for a file that was being renamed. */
+    const bool seeks = (s->has_later_runs || s->settings->follow) && !s->takes_arrivals &&
+                       (!s->config->onlooker || listing->discovery.is_selective);
 
     s->scan_at = NEVER;
     s->scan_is_pressing = false;
