@@ -241,7 +241,7 @@ static tailrace_status copy_frames(struct sink_group *g, tailrace_sink *to)
         char *room = buf_reserve(&frames, extents[i].len);
         const ssize_t count = room ? fs_read_at(root->overflow_fd, room, extents[i].len, extents[i].offset) : -ENOMEM;
 
-        if (count != (ssize_t)extents[i].len) {
+        if (!room || count != (ssize_t)extents[i].len) {
             (void)error_system(&err, count < 0 ? (int)count : -EIO, "cannot read back the group \"%s\"", g->name);
             return sink_fail(root, &err);
         }

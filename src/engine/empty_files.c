@@ -63,7 +63,7 @@ int empty_file_for_marker(struct attempt *a, const struct input *input, struct s
     const struct job *job = a->job;
 
     if ((job->name.uses & USES_FIELDS) || job_group_of(job, input) != 0 || job->roll_on == ROLL_ON_GROUP ||
-        format_encoder(job->format)->separator_len > 0 || (job->can_roll && sink_has_named_a_file(a->sink)))
+        (job->can_roll && sink_has_named_a_file(a->sink)))
         return 0;
     a->progress.phase = PHASE_RUNNING;
     return begin_file(a, input, shape, err);

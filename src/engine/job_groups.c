@@ -27,13 +27,15 @@ static int settle_shards(struct job *job, struct error *err)
                            "--shards makes exactly %ju files, and this name could make more; use only {shard}, "
                            "{shards}, {worker} and {uuid}",
                            s->shards);
-    if (rolling_option(s) || job->in_place || s->follow || s->watch)
+
+    const char *conflict = s->follow                            ? "follow"
+                           : s->watch                           ? "watch"
+                           : job->if_exists == IF_EXISTS_APPEND ? "if-exists append"
+                           : job->in_place                      ? "in-place"
+                                                                : rolling_option(s);
+    if (conflict)
         return error_usage(err, "--shards makes exactly %ju whole files at the end of the input; remove --%s",
-                           s->shards,
-                           rolling_option(s) ? rolling_option(s)
-                           : s->follow       ? "follow"
-                           : s->watch        ? "watch"
-                                             : "in-place");
+                           s->shards, conflict);
     job->can_roll = false;
     return 0;
 }

@@ -1,10 +1,12 @@
 /* Takes one step of the bundle protocol, so that a test can play the runner.
  *
- *   steps JOB [OPTION=VALUE...] validate | initialise | write | abandon | finalise [RECEIPT...] | keep [RECEIPT...]
+ *   steps JOB [OPTION=VALUE...] validate | initialise | write | put | abandon | finalise [RECEIPT...] | keep
+ * [RECEIPT...]
  *
- * write and abandon print the receipt, and then take standard input. Published files are printed. The option
- * own-format=MIME_TYPE sets the format below. The exit status is the call's. */
+ * write, put and abandon print the receipt, and then take standard input; put adds a typed record. Published files are
+ * printed. The option own-format=MIME_TYPE sets the format below. The exit status is the call's. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,8 +61,12 @@ static void print_notice(void *context, const char *notice)
     (void)fprintf(stderr, "%s\n", notice);
 }
 
-static tailrace_status write_bundle(tailrace_pipeline *pipeline, const char *job, int abandon)
+static tailrace_status write_bundle(tailrace_pipeline *pipeline, const char *job, const char *how)
 {
+    static const tailrace_field typed[] = {{"t", TAILRACE_TIME, {.integer = 5}},
+                                           {"b", TAILRACE_BINARY, {.bytes = {"hi", 2}}},
+                                           {"f", TAILRACE_FLOAT, {.number = -INFINITY}},
+                                           {"s", TAILRACE_TEXT, {.bytes = {"NaN", 3}}}};
     tailrace_receipt receipt;
     tailrace_sink *sink = NULL;
     tailrace_status status = tailrace_bundle_open(pipeline, job, &receipt, &sink);
@@ -72,7 +78,9 @@ static tailrace_status write_bundle(tailrace_pipeline *pipeline, const char *job
     (void)fflush(stdout);
     for (ssize_t len; status == TAILRACE_OK && (len = read(STDIN_FILENO, bytes, sizeof(bytes))) > 0;)
         status = tailrace_sink_write(sink, bytes, (size_t)len);
-    if (status == TAILRACE_OK && !abandon)
+    if (status == TAILRACE_OK && strcmp(how, "put") == 0)
+        status = tailrace_sink_put(sink, typed, sizeof(typed) / sizeof(*typed));
+    if (status == TAILRACE_OK && strcmp(how, "abandon") != 0)
         return tailrace_sink_close(sink);
     tailrace_sink_abandon(sink);
     return status;
@@ -85,8 +93,8 @@ static tailrace_status take_step(tailrace_pipeline *pipeline, const char *job, c
 
     if (strcmp(words[0], "validate") == 0)
         return tailrace_job_validate(pipeline, job);
-    if (strcmp(words[0], "write") == 0 || strcmp(words[0], "abandon") == 0)
-        return write_bundle(pipeline, job, strcmp(words[0], "abandon") == 0);
+    if (strcmp(words[0], "write") == 0 || strcmp(words[0], "put") == 0 || strcmp(words[0], "abandon") == 0)
+        return write_bundle(pipeline, job, words[0]);
     if (strcmp(words[0], "initialise") == 0) {
         const tailrace_status status = tailrace_job_initialise(pipeline, job, &finalised);
 

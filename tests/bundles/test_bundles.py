@@ -296,6 +296,12 @@ def test_a_callers_format_gets_typed_fields_of_any_length_and_may_refuse(new_job
     assert [original(reject) for reject in rejects()] == [b'{"refuse":1}']
 
 
+def test_a_callers_format_gets_a_typed_record_as_it_was_put(new_job):
+    job = new_job("out/{shard}", "own-format=a/b")
+    job.finalise(job.write("", how="put"))
+    assert contents() == {"0": "<own>\0t:time:5 b:binary:hi f:float:-inf s:text:NaN;</own 1>"}
+
+
 def bundle_folders():
     return set(glob.glob("out/.tailrace/jobs/*/bundles/*"))
 
