@@ -51,7 +51,7 @@ static int set_range(struct kafka_source *s, struct kafka_partition *p, struct e
         return error_code(err);
     if (!s->has_group)
         p->committed.offset = settings->start == START_BEGINNING ? low : high;
-    p->read_to = p->landed_to = p->saved_to = (uint64_t)p->committed.offset;
+    p->landed_to = p->read_to = p->saved_to = (uint64_t)p->committed.offset;
     /* An offset past the end is read, so that the broker can say if it is out of range. */
     if (settings->stop_at_end)
         p->end = p->committed.offset <= high ? (uint64_t)high : p->read_to + 1;
