@@ -1,4 +1,4 @@
-"""What follows publishing: moving, compressing, checksum files, announcing, commands, links, the marker and retention."""
+"""What follows publishing: moves, compression, checksum files, announcements, commands, links and retention."""
 
 import hashlib
 import json

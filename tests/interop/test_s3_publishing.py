@@ -11,7 +11,8 @@ from support.files import append, parse_jsonl, write
 def test_objects_are_summed_announced_handed_to_a_command_and_marked(tailrace, bucket):
     write("in.log", "one\ntwo\n")
     command = "sh -c 'echo $1 >> ran' sh"
-    arguments = f'in.log -o {bucket.url}{{id}}.log --roll-count 1 --checksum-file --success-file --announce - --exec "{command}"'
+    steps = f'--checksum-file --success-file --announce - --exec "{command}"'
+    arguments = f"in.log -o {bucket.url}{{id}}.log --roll-count 1 {steps}"
     lines = parse_jsonl(tailrace.run(arguments, env=bucket.env).stdout)
     assert bucket.names() == ["0.log", "0.log.sha256", "1.log", "1.log.sha256", "_SUCCESS"]
     for name, line in zip(("0.log", "1.log"), lines, strict=True):
