@@ -6,6 +6,7 @@ import sys
 
 from bench.case import Case
 from bench.cases import CASES
+from bench.chart import chart
 from bench.flat import FLAT
 from bench.formats import CODECS, FORMATS
 from bench.kafka import KAFKA
@@ -22,14 +23,18 @@ from bench.tools import ROOT, TAILRACE
 from bench.verdict import faults
 
 DEFAULT = CASES + P6 + FORMATS  # The codecs take minutes by themselves.
-GROUPS = {"formats": FORMATS + CODECS, "shapes": SHAPES, "flat": FLAT}
-GROUPS["python"] = PYTHON
-GROUPS["kafka"] = KAFKA
-GROUPS["files"] = MANY_FILES
-GROUPS["parquet"] = PARQUET
-GROUPS["sink"] = SINK
-GROUPS["operations"] = OPERATIONS
-GROUPS["s3"] = S3
+GROUPS = {
+    "formats": FORMATS + CODECS,
+    "shapes": SHAPES,
+    "flat": FLAT,
+    "parquet": PARQUET,
+    "files": MANY_FILES,
+    "sink": SINK,
+    "python": PYTHON,
+    "operations": OPERATIONS,
+    "s3": S3,
+    "kafka": KAFKA,
+}
 EVERY_CASE = CASES + [case for group in GROUPS.values() for case in group]
 
 
@@ -77,6 +82,9 @@ def main() -> int:
     cases = [case for name in arguments.cases for case in named(name)] or DEFAULT
     results = [measure(case, arguments.runs, arguments.scale) for case in cases]
     print("\n".join(report(results)))
+    if drawing := chart(results):
+        (folder / "speed.svg").write_text(drawing, encoding="utf-8")
+        print(f"- The README's chart is {folder / 'speed.svg'}.")
     return 1 if any(faults(result) for result in results) else 0
 
 
