@@ -16,6 +16,7 @@ HEADLINES = {
 }
 WIDTH, TOP, PAIR, BAR = 720, 36, 46, 16
 BARS_LEFT, BARS_WIDTH = 170, 390
+FONT = 'font-family="sans-serif" font-size="13"'
 OURS, THEIRS = "#1668b8", "#a9b1ba"
 
 
@@ -38,7 +39,7 @@ def chart(results: Sequence[Result]) -> str | None:
     longest = max(max(each.ours.seconds, peer.seconds) for each, peer in pairs)
     height = TOP + PAIR * len(pairs)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" {FONT}>',
         f'<rect width="{WIDTH}" height="{height}" fill="white"/>',
         text(10, 20, "Time until the output is synced; shorter is better", ' font-weight="bold"'),
     ]
