@@ -27,13 +27,15 @@ static int settle_shards(struct job *job, struct error *err)
                            "--shards makes exactly %ju files, and this name could make more; use only {shard}, "
                            "{shards}, {worker} and {uuid}",
                            s->shards);
-    if (rolling_option(s) || job->in_place || s->follow || s->watch)
+
+    const char *conflict = s->follow                            ? "follow"
+                           : s->watch                           ? "watch"
+                           : job->if_exists == IF_EXISTS_APPEND ? "if-exists append"
+                           : job->in_place                      ? "in-place"
+                                                                : rolling_option(s);
+    if (conflict)
         return error_usage(err, "--shards makes exactly %ju whole files at the end of the input; remove --%s",
-                           s->shards,
-                           rolling_option(s) ? rolling_option(s)
-                           : s->follow       ? "follow"
-                           : s->watch        ? "watch"
-                                             : "in-place");
+                           s->shards, conflict);
     job->can_roll = false;
     return 0;
 }
@@ -66,8 +68,11 @@ int job_open_groups(struct job *job, struct error *err)
     job->roll_on = s->group_size ? ROLL_ON_GROUP : (enum roll_on)s->roll_on;
     job->has_file_per_input = (job->name.uses & USES_SOURCE) || job->roll_on == ROLL_ON_INPUT ||
                               (job->source.intake && job->roll_on == ROLL_ON_GROUP && !s->group_size);
-    if (job->source.intake)
+    if (job->source.intake) {
         job->source.intake->groups_make_files = job->has_file_per_input;
+        job->source.intake->has_hints =
+            !s->input_format && (s->own_format || (job->format && job->format->is_columnar));
+    }
     if (s->group_size && s->roll_on != ROLL_ON_NOTHING && s->roll_on != ROLL_ON_GROUP)
         return error_usage(err, "--group-size ends files by itself; remove --roll-on");
     if (job->roll_on && job->name.uses == 0 && job->if_exists != IF_EXISTS_APPEND)
