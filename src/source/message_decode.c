@@ -81,7 +81,22 @@ static void run_decoder(const struct decoding *d, const char *for_json, uint32_t
     format_decoder(format)->decode(&d->input->input.preamble, data, d->rows);
 }
 
-/* A line gives at most one row, so if there are as many rows as lines were taken, each has given one. */
+/* How many rows, from the first on, each lie within the message of their own number. */
+static size_t count_in_step(const struct decoding *d, size_t end)
+{
+    size_t count = 0;
+
+    for (; count < MIN(d->rows->count, end - d->first); count++) {
+        const struct slice raw = d->rows->row[count].raw;
+        const struct slice value = value_at(d, d->first + count);
+
+        if (raw.ptr < value.ptr || raw.ptr + raw.len > value.ptr + value.len)
+            break;
+    }
+    return count;
+}
+
+/* A line may give no row, or several, or leave a quote open. Then only those before it are taken. */
 static void take_lines(const struct decoding *d)
 {
     size_t end = d->first;
@@ -89,13 +104,17 @@ static void take_lines(const struct decoding *d)
     while (end < MIN(d->block.count, d->first + d->rows->capacity) && d->block.notes[end].shape == SHAPE_LINE &&
            d->block.places[end].len > 0)
         end++;
-    if (end == d->first)
-        return;
+    while (end > d->first) {
+        struct slice data = values_between(d, d->first, end);
 
-    struct slice data = values_between(d, d->first, end);
-    run_decoder(d, "jsonl", 0, &data);
-    if (data.ptr != value_at(d, d->first + d->rows->count).ptr)
+        run_decoder(d, "jsonl", 0, &data);
+
+        const size_t count = count_in_step(d, end);
+        if (count == d->rows->count && data.ptr == value_at(d, d->first + count).ptr)
+            return;
         rows_clear(d->rows);
+        end = MIN(d->first + count, end - 1);
+    }
 }
 
 static void take_one(const struct decoding *d)

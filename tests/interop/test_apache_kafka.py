@@ -93,6 +93,26 @@ def test_a_bad_message_is_rejected_alone_with_its_offset(tailrace, topic):
     assert t.committed() == [10]
 
 
+def test_a_message_of_two_rows_and_one_of_half_a_row_do_not_make_up_for_each_other(tailrace, topic):
+    bad = [b"1,2\r3,4", b'5,"x', b'y",6,7']
+    t = topic()
+    t.send([b"a,b", *bad, b"c,d"])
+    tailrace.run(f"{t.once} {OUT} --input-format csv --columns a,b --set at={{offset}}", status=3)
+    assert [(r["a"], r["at"]) for r in parse_jsonl(landed())] == [("a", 0), ("c", 4)]
+    assert [(r["offset"], original(r)) for r in rejects()] == list(enumerate(bad, 1))
+
+
+def test_a_file_that_is_named_by_its_first_record_holds_one_partition(tailrace, topic):
+    t = topic(2)
+    for partition in range(2):
+        t.send([{"side": side, "of": partition} for side in "ab"], partition)
+    tailrace.run(f"{t.once} -o out/{{partition}}-{{id}}-{{.side}}.jsonl --name-from first")
+    assert {name: [r["of"] for r in parse_jsonl(text)] for name, text in contents().items()} == {
+        "0-0-a.jsonl": [0, 0],
+        "1-0-a.jsonl": [1, 1],
+    }
+
+
 def test_on_error_fail_commits_nothing_past_the_bad_message(tailrace, topic):
     t = topic()
     t.send([{"n": 0}, "oops", {"n": 1}])

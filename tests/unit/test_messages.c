@@ -27,8 +27,9 @@ static const struct kind json_kinds[] = {
 };
 
 static const struct kind csv_kinds[] = {
-    {"1,a", "1", false}, {"2,\"a\nb\"\n", "2", false}, {NULL, NULL, false},      {"", NULL, true},
-    {"1", NULL, true},   {"1,\"open", NULL, true},     {"1,a\n2,b", NULL, true}, {"shut\",a,b", NULL, true},
+    {"1,a", "1", false},      {"2,\"a\nb\"\n", "2", false}, {NULL, NULL, false},      {"", NULL, true},
+    {"1", NULL, true},        {"1,\"open", NULL, true},     {"1,a\n2,b", NULL, true}, {"shut\",a,b", NULL, true},
+    {"1,a\r2,b", NULL, true}, {"\r", NULL, true},
 };
 
 static void check_row(const struct rows *rows, const struct row *row, const struct kind *kind, uint64_t offset)
