@@ -215,3 +215,38 @@ int shelf_last_witness(const struct shelf *shelf, struct edition *ret, struct er
     *ret = s.edition;
     return r;
 }
+
+struct search {
+    const struct shelf *shelf;
+    uint64_t number;
+    uint64_t offset_max;
+    struct manifest best; /* Its files are not kept. */
+};
+
+static int note_unwitnessed(void *context, const char *name, uint64_t size, struct error *err)
+{
+    struct search *s = context;
+    struct manifest found = {0};
+    AUTO_BUF bytes = {0};
+    const char *end = take_edition(name + strlen(s->shelf->folder), &found.edition);
+
+    (void)size;
+    if (!end || strcmp(end, "." MANIFEST) != 0 || found.edition.number != s->number)
+        return 0;
+
+    const int r = manifest_read(s->shelf, &found, &bytes, err);
+    if (r == 0 && found.files.len > 0 && found.offset <= s->offset_max && found.offset > s->best.offset)
+        s->best = (struct manifest){.edition = found.edition, .offset = found.offset};
+    return r;
+}
+
+int shelf_find_unwitnessed(const struct shelf *shelf, uint64_t offset, struct edition *ret, struct error *err)
+{
+    if (shelf_last_witness(shelf, ret, err) < 0)
+        return error_code(err);
+
+    struct search s = {.shelf = shelf, .number = ret->number + 1, .offset_max = offset};
+    const int r = PATIENTLY(shelf, list, shelf->folder, note_unwitnessed, &s, err);
+    *ret = s.best.edition;
+    return r;
+}

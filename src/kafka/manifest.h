@@ -48,3 +48,5 @@ int manifest_witness(const struct shelf *shelf, const struct manifest *m, struct
 int manifest_fulfil(const struct shelf *shelf, const struct manifest *m, uint64_t *count, struct error *err);
 /* Finds the last edition that has a witness. */
 int shelf_last_witness(const struct shelf *shelf, struct edition *ret, struct error *err);
+/* Finds the manifest after that one which goes furthest without passing the offset, if there is any. */
+int shelf_find_unwitnessed(const struct shelf *shelf, uint64_t offset, struct edition *ret, struct error *err);

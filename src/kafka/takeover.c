@@ -4,7 +4,8 @@
  *   none              none     The first start.
  *   none              some     The offsets have expired or were deleted. That is damage.
  *   some    ours      any      The usual case. The manifest must be there, and no witness may be later.
- *   some    other     any      Someone has set the offset, with Kafka's tools. It holds. */
+ *   some    other     any      Someone has set the offset, with Kafka's tools. It holds, and what was
+ *                              stored below it but never published is committed again. */
 #include "base/hash.h"
 #include "kafka/group.h"
 #include "record/path_text.h"
@@ -119,6 +120,18 @@ static int doubt_damage(const struct takeover *t, const struct kafka_partition *
     return error_code(err);
 }
 
+/* Setting an offset wipes the metadata, which may have been all that named the files of a member that had died. */
+static int restore_last_commit(const struct takeover *t, struct kafka_partition *p, struct error *err)
+{
+    const struct shelf shelf = group_shelf(t->group, p);
+    const int r = shelf_find_unwitnessed(&shelf, (uint64_t)p->committed.offset, &p->edition, err);
+
+    if (r < 0 || p->edition.number == 0)
+        return r;
+    edition_spell(&p->edition, p->committed.note, sizeof(p->committed.note));
+    return consumer_commit(t->group->consumer, &p->committed, 1, err);
+}
+
 static int take_partition(struct takeover *t, struct kafka_partition *p, struct error *err)
 {
     struct manifest last = {0};
@@ -130,18 +143,20 @@ static int take_partition(struct takeover *t, struct kafka_partition *p, struct 
     p->edition = edition_parse(p->committed.offset >= 0 ? p->committed.note : "");
     if (folder.failed || !*p->folder)
         return error_memory(err);
-    if (finish_last_commit(t, p, &last, err) < 0)
+
+    const bool was_set = p->committed.offset >= 0 && p->edition.number == 0;
+    if ((was_set && restore_last_commit(t, p, err) < 0) || finish_last_commit(t, p, &last, err) < 0)
         return doubt_damage(t, p, err);
+    if (was_set && last.edition.number > 0 && last.offset != (uint64_t)p->committed.offset)
+        report(t->group->config->reporter,
+               "%s had landed up to offset %ju, and goes on from %jd, as the group was told",
+               p->input.input.names.shown, last.offset, p->committed.offset);
     p->lane.next_id = last.next_id;
     if (p->edition.number > 0)
         return 0;
 
     if (p->committed.offset < 0 && choose_start(t, &p->committed, err) < 0)
         return error_code(err);
-    if (last.edition.number > 0 && last.offset != (uint64_t)p->committed.offset)
-        report(t->group->config->reporter,
-               "%s had landed up to offset %ju, and goes on from %jd, as the group was told",
-               p->input.input.names.shown, last.offset, p->committed.offset);
 
     /* Kafka may have taken the edition after the last witness, before the offset was set. */
     const struct proposal first = {p,

@@ -76,6 +76,14 @@ class Topic:
         offsets = {each.partition: each.offset for each in found.topic_partitions if each.offset >= 0}
         return [offsets.get(partition) for partition in range(self.partitions)]
 
+    def set_offset(self, offset, partition=0):
+        """As Kafka's tools do, with no metadata. Returns False while the group has members."""
+        wanted = ConsumerGroupTopicPartitions(self.name, [TopicPartition(self.name, partition, offset)])
+        try:
+            return not only(self.admin.alter_consumer_group_offsets([wanted])).topic_partitions[0].error
+        except KafkaException:
+            return False
+
     def shares(self):
         """How many partitions each member has, once the group is stable."""
         try:

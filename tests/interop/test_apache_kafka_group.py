@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from kafka_sites import NAME, OFFSETS, S3, Folder, audit, message, state_of, with_faults
 from s3_proxy import ALWAYS, drop_reply, drop_request
-from support.command import PATIENCE
+from support.command import PATIENCE, wait_until
 from support.files import published
 
 FULL = os.environ.get("TAILRACE_KAFKA") == "full"
@@ -89,6 +89,19 @@ def test_a_member_that_wakes_after_it_was_replaced_neither_adds_nor_overwrites(s
     assert t.committed() == [50]
     site.start(t.once).finish()
     audit(site.fetch(), 1, 50)
+
+
+@pytest.mark.parametrize("offset", [10, 0])
+def test_setting_an_offset_does_not_lose_a_commit_that_was_never_published(tailrace, topic, offset):
+    site, t = Folder(tailrace), topic()
+    site.start(t.once).finish()
+    fill(t, 0, 10)
+    site.start(t.once, env=with_faults(calls="rename *.committed", at=1, action="die")).finish(None)
+    assert (t.committed(), published()) == ([10], [])
+    wait_until(lambda: t.set_offset(offset))
+    fill(t, 10, 15)
+    site.start(t.once).finish(None)
+    audit("out", 1, 15)
 
 
 def test_a_rebalance_publishes_what_is_open_so_that_nothing_is_read_twice(tailrace, topic):
