@@ -16,6 +16,8 @@ SECRET = "hunter2-Zq7xW"
         (f"{TOPIC} -o out/{{partition}}-{{id}}.log", "--group"),
         (f"{TOPIC} --group g -o out/{{id}}.log", "needs {partition} and {id}"),
         (f"{TOPIC} --group g -o out/{{partition}}.log", "needs {partition} and {id}"),
+        (f"{TOPIC} --group g -o out/{{partition}}{{id}}.log", "put a dash between"),
+        (f"{TOPIC} --group g -o out/{{id:05}}{{partition}}.log", "put a dash between"),
         (f"{TOPIC} --group g -o -", "remove --group"),
         (f"{TOPIC},views --group g -o out/{{partition}}-{{id}}.log", "put {topic}"),
         (f"{TOPIC},clicks -o -", "named twice"),

@@ -66,6 +66,20 @@ static int check_options(const struct settings *s, struct error *err)
     return 0;
 }
 
+/* Partition 1's file 10 would have the name of partition 11's first. A padded partition has a known end. */
+static bool numbers_run_together(const struct template *name)
+{
+    for (size_t i = 1; i < name->count; i++) {
+        const struct segment *a = &name->segments[i - 1];
+        const struct segment *b = &name->segments[i];
+
+        if ((USES(a->kind) | USES(b->kind)) == (USES(PLACE_PARTITION) | USES(PLACE_ID)) &&
+            (a->kind == PLACE_PARTITION ? a : b)->width <= 1)
+            return true;
+    }
+    return false;
+}
+
 static int check_output(const struct source_config *config, const struct kafka_address *address, struct error *err)
 {
     const struct settings *s = config->settings;
@@ -81,6 +95,9 @@ static int check_output(const struct source_config *config, const struct kafka_a
     if (!(uses & USES(PLACE_PARTITION)) || !(uses & USES(PLACE_ID)))
         return error_usage(err, "each partition numbers its own files, so the output's name needs {partition} and "
                                 "{id}, as in -o 'out/{partition}-{id}.jsonl'");
+    if (numbers_run_together(config->asking->selection->route))
+        return error_usage(err, "the files of two partitions could have the same name; put a dash between {partition} "
+                                "and {id}");
     if (address->topic_count > 1 && !(uses & USES(PLACE_TOPIC)))
         return error_usage(err, "the files of several topics would have the same names; put {topic} in the output's");
     return 0;

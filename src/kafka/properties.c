@@ -17,6 +17,9 @@ static const struct property defaults[] = {
     /* A member that was killed holds its partitions for this long. */
     {"session.timeout.ms", "10000"},
     {"heartbeat.interval.ms", "1000"},
+    /* Nothing is polled during the last commit before a rebalance or the end, which uploads every open file. A member
+     * that is put out for that loses the commit, and would only read the same records and try the same again. */
+    {"max.poll.interval.ms", "3600000"},
     {"fetch.wait.max.ms", "100"},
     {"fetch.queue.backoff.ms", "10"}, /* From librdkafka 2.2. See prefetch.h. */
     {"check.crcs", "true"},
