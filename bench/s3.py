@@ -85,7 +85,7 @@ S3 = [
         work,
         Job(
             data,
-            TailraceUploading(["run", data.name, "-o", f"s3://lake/out/{template}"]),
+            TailraceUploading(["run", data.name, "-o", *shlex.split(f"s3://lake/out/{template}")]),
             [Rclone(data.name)],
             SameBytes(data.name),
         ),
@@ -95,5 +95,6 @@ S3 = [
     for name, work, data, template in [
         ("S3-large", "Access log to S3, rolled at 128M", LOG, "{id}.log"),
         ("S3-small", "2,000 files to an object each", SMALL, "{source}"),
+        ("S3-overwrite", "The same, by one request each", SMALL, "{source} --if-exists overwrite"),
     ]
 ]

@@ -16,6 +16,7 @@ from support.s3_server import SECRET, client_environment
 COMMAND = "in.log -o s3://lake/logs/{id}.log"
 NO_KEYS = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
 TOKEN = "a/session+token/that/is/secret"
+BEGUN = b"<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>"
 STS_ANSWER = """<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
 <SessionToken>{Token}</SessionToken><SecretAccessKey>{SecretAccessKey}</SecretAccessKey>
 <Expiration>{Expiration}</Expiration><AccessKeyId>{AccessKeyId}</AccessKeyId>
@@ -44,8 +45,20 @@ class EmptyBucket:
 
     def __call__(self, request):
         self.requests.append(request)
-        usual = {"GET": Reply(body=b"<ListBucketResult/>"), "HEAD": Reply(404), "PUT": Reply(headers={"ETag": '"1"'})}
+        posted = BEGUN if "uploads" in request.query else b"<CompleteMultipartUploadResult/>"
+        usual = {
+            "GET": Reply(
+                body=b"<ListMultipartUploadsResult/>" if "uploads" in request.query else b"<ListBucketResult/>"
+            ),
+            "HEAD": Reply(404),
+            "PUT": Reply(headers={"ETag": '"1"'}),
+            "POST": Reply(body=posted),
+            "DELETE": Reply(204),
+        }
         return self.refusal(request) or usual[request.method]
+
+    def last(self, method):
+        return [request for request in self.requests if request.method == method][-1]
 
     @property
     def signers(self):
@@ -82,8 +95,8 @@ def test_variables_come_first_and_may_be_temporary(tailrace, env, s3):
     assert_kept_secret(tailrace.run(COMMAND, env=env))
     assert s3.signers == [("SET", "eu-west-3", TOKEN)]
 
-    put = s3.requests[-1]
-    assert (put.path, put.body, put.headers["If-None-Match"]) == ("/lake/logs/0.log", b"a\n", "*")
+    put = s3.last("PUT")
+    assert (put.path, put.body, s3.last("POST").headers["If-None-Match"]) == ("/lake/logs/0.log", b"a\n", "*")
     assert put.headers["Content-MD5"] == "YLcl8QychccNl4gN/oGRsw=="
 
 
@@ -91,6 +104,11 @@ def test_what_waits_for_a_bucket_is_private(tailrace, env):
     tailrace.run(COMMAND, env=env)
     (root,) = Path("state-home/tailrace").iterdir()
     assert root.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_conversion_leaves_nothing_of_its_state(tailrace, env):
+    tailrace.run("in.log -o s3://lake/a.log", env=env)
+    assert list(Path("state-home/tailrace").iterdir()) == []
 
 
 def test_a_profile_gives_keys_and_a_region(tailrace, env, s3):
@@ -113,6 +131,30 @@ def test_the_most_particular_endpoint_wins(tailrace, env, s3):
     tailrace.run(f"in.log -o s3://lake/a.log --s3-endpoint {url}/option", env=env)
     paths = [request.path for request in s3.requests if request.method == "PUT"]
     assert paths == ["/lake/a.log", "/s3/lake/a.log", "/option/lake/a.log"]
+
+
+def test_a_profile_may_give_each_service_its_endpoint(tailrace, env, s3):
+    url = env["AWS_ENDPOINT_URL"]
+    services = f"sts =\n  endpoint_url = {url}/sts\ns3 =\n  endpoint_url = {url}/own\n"
+    other = f"[services other]\ns3 =\n  endpoint_url = {url}/other\n"
+    write("aws-config", f"{other}[services ours]\n{services}[default]\nservices = ours\nendpoint_url = {url}/all\n")
+    tailrace.run(COMMAND, env=env | {"AWS_ENDPOINT_URL": ""})
+    assert s3.last("PUT").path == "/own/lake/logs/0.log"
+
+
+def test_the_headers_of_an_earlier_reply_are_not_taken_for_the_last_ones(tailrace, env, s3):
+    """libcurl passes on those of a proxy's reply to CONNECT in the same way."""
+    final = {"ETag": '"right"'}
+    s3.refusal = lambda request: Reply(headers=final, early={"ETag": '"wrong"'}) if request.method == "PUT" else None
+    tailrace.run(COMMAND, env=env)
+    assert b'<ETag>"right"</ETag>' in s3.last("POST").body
+
+
+@pytest.mark.parametrize("refusal", [s3_error(400, "ThrottlingException"), s3_error(429, "TooManyRequests")])
+def test_being_throttled_is_no_refusal(tailrace, env, s3, refusal):
+    s3.refusal = lambda request: refusal if request.method == "PUT" and len(s3.signers) == 1 else None
+    assert tailrace.run(COMMAND, env=env).counts == (1, 0, 1)
+    assert len(s3.signers) == 2
 
 
 def test_keys_that_have_expired_are_read_from_the_file_again(tailrace, env, s3):
@@ -212,7 +254,7 @@ def test_the_bucket_says_its_region(tailrace, env, s3):
 
 
 def test_a_policy_need_not_allow_listing(tailrace, env, s3):
-    s3.refusal = lambda request: None if request.method == "PUT" else s3_error(403, "AccessDenied")
+    s3.refusal = lambda request: None if request.method in ("PUT", "POST") else s3_error(403, "AccessDenied")
     assert tailrace.run(COMMAND, env=env).counts == (1, 0, 1)
 
 
@@ -236,7 +278,7 @@ def test_a_refusal_is_explained_and_the_run_resumes(tailrace, env, s3, refusal, 
 
     s3.refusal = lambda request: None
     tailrace.run(COMMAND, env=env)
-    assert s3.requests[-1].body == b"a\n"
+    assert s3.last("PUT").body == b"a\n"
 
 
 @pytest.mark.parametrize(("address", "trusted"), [("127.0.0.1", False), ("127.0.0.2", True), ("127.0.0.1", True)])
@@ -287,7 +329,13 @@ def test_wrong_settings_are_refused_before_anything_is_done(tailrace, env, s3, a
 
 
 @pytest.mark.parametrize(
-    ("config", "words"), [("", "AWS_PROFILE names work"), ("[profile work]\nsso_session = a\n", "by sso_session")]
+    ("config", "words"),
+    [
+        ("", "AWS_PROFILE names work"),
+        ("[profile work]\nsso_session = a\n", "by sso_session"),
+        ("[profile work]\nlogin_session = a\n", "by login_session"),
+        ("[profile work]\nservices = absent\n", "[services absent]"),
+    ],
 )
 def test_a_profile_that_cannot_be_used_is_not_passed_over(tailrace, env, s3, serve, config, words):
     write("aws-config", config)

@@ -76,6 +76,7 @@ def seaweedfs(tmp_path_factory):
         config = botocore.config.Config(
             s3={"addressing_style": "path"},
             proxies={},
+            max_pool_connections=32,
             retries={"max_attempts": 10},
             defaults_mode="legacy",
             request_checksum_calculation="when_required",

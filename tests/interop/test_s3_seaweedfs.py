@@ -60,10 +60,11 @@ def test_awkward_values_stay_data(tailrace, bucket):
     assert contents(bucket.download()) == contents("local")
 
 
-def test_a_name_that_is_not_utf8_is_encoded(tailrace, bucket):
+def test_a_name_that_xml_cannot_hold_is_encoded(tailrace, bucket):
     write("in/caf\udce9.log", "a\n")
+    write("in/é\x01.log", "a\n")
     tailrace.run(f"in -o {bucket.url}{{source}}", env=bucket.env)
-    assert bucket.names() == ["caf%E9.log"]
+    assert bucket.names() == ["caf%E9.log", "é%01.log"]
 
 
 def test_a_key_past_the_limit_rejects_its_record(tailrace, bucket):

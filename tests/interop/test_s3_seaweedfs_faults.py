@@ -19,7 +19,7 @@ CUT_SHORT = Reply(200, b"<CompleteMultipartUploadResult><ETag>")
 
 def copy_command(bucket, data):
     write("in.bin", data)
-    return f"in.bin --input-format raw -o {bucket.url}{{source}}"
+    return f"in.bin --input-format raw -o {bucket.url}{{source}} --write-empty"
 
 
 def assert_one_whole_object(bucket, data):
@@ -38,13 +38,14 @@ def part_number(request):
     return int(request.query["partNumber"])
 
 
-def kill_before_completing(tailrace, proxy, command):
+def kill_before_completing(tailrace, proxy, command, first=drop_request):
     hold = Hold(drop_request)
-    proxy.on("complete", hold)
+    proxy.on("complete", lambda *exchange: first(*exchange) or hold(*exchange))
     process = tailrace.start(command, env=proxy.env)
     process.wait_until(hold.reached.is_set)
     process.signal(signal.SIGKILL)
     process.finish(None)
+    hold.released.set()
     proxy.mend()
 
 
@@ -55,7 +56,6 @@ FAULTS = {
     "put: stored, but 412": ("put", falsify(s3_error(412, "PreconditionFailed"))),
     "put: not stored, but 200": ("put", answer(Reply())),
     "put: 409": ("put", answer(s3_error(409, "ConditionalRequestConflict"))),
-    "put: a bit flipped": ("put", flip_a_bit),
     "create: reply dropped": ("create", drop_reply),
     "part: reply dropped": ("part", drop_reply),
     "part: 503": ("part", answer(SLOW_DOWN)),
@@ -71,32 +71,40 @@ FAULTS = {
 
 @pytest.mark.parametrize(("kind", "fault"), FAULTS.values(), ids=FAULTS)
 def test_an_unclear_or_false_reply_gives_one_whole_object(tailrace, bucket, proxy, kind, fault):
-    data = SMALL if kind == "put" else LARGE[: 17 * MIB]
+    data = b"" if kind == "put" else LARGE[: 17 * MIB]
     proxy.on(kind, fault)
     assert tailrace.run(copy_command(bucket, data), env=proxy.env).counts[2] == 1
     assert_one_whole_object(bucket, data)
 
 
+@pytest.mark.parametrize("fault", [drop_reply, flip_a_bit])
+def test_a_small_object_that_may_overwrite_is_one_request(tailrace, bucket, proxy, fault):
+    proxy.on("put", fault)
+    tailrace.run(f"{copy_command(bucket, SMALL)} --if-exists overwrite", env=proxy.env)
+    assert proxy.counts["create"] == 0
+    assert_one_whole_object(bucket, SMALL)
+
+
 def test_a_reply_that_never_comes_is_given_up_on(tailrace, bucket, proxy):
-    proxy.on("put", Hold(drop_request))
+    proxy.on("part", Hold(drop_request))
     tailrace.run(copy_command(bucket, SMALL), env={**proxy.env, "TAILRACE_S3_STALL_SECONDS": "1"})
     assert_one_whole_object(bucket, SMALL)
 
 
-@pytest.mark.parametrize(("kind", "data"), [("put", SMALL), ("complete", LARGE)], ids=["put", "complete"])
+@pytest.mark.parametrize(("kind", "data"), [("put", b""), ("complete", LARGE)], ids=["put", "complete"])
 def test_an_object_that_appears_at_the_last_moment_is_not_replaced(tailrace, bucket, proxy, kind, data):
     def overtake(request, forward):
-        bucket.write("in.bin", data[::-1])
+        bucket.write("in.bin", b"theirs")
         return forward(request)
 
     proxy.on(kind, overtake)
     result = tailrace.run(f"{copy_command(bucket, data)} --if-exists fail", env=proxy.env, status=1)
     assert result.says("in.bin already exists")
-    assert bucket.read("in.bin") == data[::-1]
+    assert bucket.read("in.bin") == b"theirs"
     assert bucket.uploads() == []
 
     bucket.remove("in.bin")
-    tailrace.run(f"in.bin --input-format raw -o {bucket.url}{{source}} --if-exists fail", env=proxy.env)
+    tailrace.run(f"in.bin --input-format raw -o {bucket.url}{{source}} --write-empty --if-exists fail", env=proxy.env)
     assert_one_whole_object(bucket, data)
 
 
@@ -111,10 +119,66 @@ def test_an_upload_goes_on_after_a_kill(tailrace, bucket, proxy):
 def test_an_upload_that_expired_meanwhile_restarts_from_the_stage(tailrace, bucket, proxy):
     command = copy_command(bucket, LARGE)
     kill_before_completing(tailrace, proxy, command)
-    (upload,) = bucket.uploads()
-    bucket.abort_upload(*upload)
+    for upload in bucket.uploads():
+        bucket.abort_upload(*upload)
     tailrace.run(command, env=proxy.env)
     assert_one_whole_object(bucket, LARGE)
+
+
+@pytest.mark.parametrize("kind", ["part", "complete"])
+def test_an_upload_that_is_aborted_under_way_begins_again(tailrace, bucket, proxy, kind):
+    def abort(request, forward):
+        bucket.abort_upload("in.bin", request.query["uploadId"])
+        return forward(request)
+
+    proxy.on(kind, abort)
+    tailrace.run(copy_command(bucket, SMALL), env=proxy.env)
+    assert_one_whole_object(bucket, SMALL)
+
+
+@pytest.mark.parametrize("is_killed", [False, True], ids=["lost reply", "kill"])
+def test_an_object_that_is_taken_before_it_is_confirmed_does_not_come_back(tailrace, bucket, proxy, is_killed):
+    def complete_and_take(request, forward):
+        forward(request)
+        assert bucket.read("in.bin") == SMALL
+        bucket.remove("in.bin")
+
+    command = copy_command(bucket, SMALL)
+    if is_killed:
+        kill_before_completing(tailrace, proxy, command, first=complete_and_take)
+    else:
+        proxy.on("complete", complete_and_take)
+    result = tailrace.run(command, env=proxy.env)
+    assert (bucket.names(), bucket.uploads(), staged_bytes()) == ([], [], 0)
+    (kept,) = Path("state-home").rglob("taken-*")
+    assert kept.read_bytes() == SMALL
+    assert result.says("in.bin was uploaded and is gone already", kept.name)
+
+
+def test_what_was_published_beside_a_failure_does_not_come_back(tailrace, bucket, proxy):
+    write("in.log", numbered(0, 4))
+    command = f"in.log -o {bucket.url}{{id}}.log --roll-count 1 --commit-interval 1h"
+    others = ["1.log", "2.log", "3.log"]
+    hold = Hold(answer(s3_error(403, "AccessDenied")))
+    proxy.on("*", hold, ALWAYS, when=lambda request: request.path.endswith("/0.log") and request.method != "HEAD")
+    process = tailrace.start(command, env=proxy.env)
+    process.wait_until(lambda: bucket.names() == others)
+    hold.released.set()
+    process.finish(1)
+    proxy.mend()
+    for name in others:
+        bucket.remove(name)
+    tailrace.run(command, env=proxy.env)
+    assert bucket.names() == ["0.log"]
+
+
+def test_a_policy_that_forbids_aborting_is_told_of_once_and_leaves_few_uploads(tailrace, bucket, proxy):
+    write("in.log", numbered(0, 30))
+    proxy.on("abort", answer(s3_error(403, "AccessDenied")), ALWAYS)
+    result = tailrace.run(f"in.log -o {bucket.url}{{id}}.log --roll-count 1", env=proxy.env)
+    assert landed(bucket.download()) == numbered(0, 30)
+    assert sum("cannot abort" in line for line in result.notices) == 1
+    assert len(bucket.uploads()) <= 8
 
 
 def test_only_our_own_abandoned_uploads_are_aborted(tailrace, bucket, proxy):
@@ -122,7 +186,7 @@ def test_only_our_own_abandoned_uploads_are_aborted(tailrace, bucket, proxy):
     command = f"in.bin --input-format raw -o {bucket.url}all.bin"
     theirs = [(name, bucket.begin_upload(name)) for name in ("all.bin", "all.bin.other")]
     kill_before_completing(tailrace, proxy, command)
-    assert len(bucket.uploads()) == 3
+    assert len(bucket.uploads()) == 4
 
     # Other settings make the conversion start over.
     tailrace.run(f"{command} --compress zstd", env=proxy.env)
@@ -181,7 +245,7 @@ def test_an_outage_is_absorbed_up_to_the_cap_and_then_holds_the_input(tailrace, 
 def test_what_was_read_during_an_outage_outlives_a_stop_and_its_input(tailrace, bucket, proxy):
     write("in/a.log", numbered(0, 25))
     command = f"in -o {bucket.url}{{id}}.log --roll-count 10 --commit-interval 20ms"
-    proxy.on("put", drop_request, ALWAYS)
+    proxy.on("part", drop_request, ALWAYS)
     process = tailrace.start(f"{command} --follow", env=proxy.env)
     process.wait_until(lambda: "trying again" in process.stderr)
     append("in/a.log", numbered(25, 50))
@@ -212,9 +276,9 @@ def test_an_input_stays_until_its_object_is_there(tailrace, bucket, proxy):
 
 def test_a_finite_run_that_is_told_to_fail_resumes(tailrace, bucket, proxy):
     command = f"{copy_command(bucket, SMALL)} --on-write-error fail"
-    proxy.on("put", answer(SLOW_DOWN), ALWAYS)
+    proxy.on("complete", answer(SLOW_DOWN), ALWAYS)
     assert tailrace.run(command, env=proxy.env, status=1).says("503 SlowDown", "run the same command again")
-    assert proxy.counts["put"] == 6
+    assert proxy.counts["complete"] == 6
     proxy.mend()
     tailrace.run(command, env=proxy.env)
     assert_one_whole_object(bucket, SMALL)

@@ -59,8 +59,8 @@ def test_a_file_source_survives_kills(tailrace, bucket, proxy):
 
 
 def kill_at_a_request(tailrace, proxy, command, rng):
-    """A run with two files to publish makes at least five requests."""
-    countdown = iter(range(rng.randrange(5), -1000, -1))
+    """A run with two files to publish makes at least ten requests."""
+    countdown = iter(range(rng.randrange(10), -1000, -1))
     after_server, between = rng.random() < 0.5, rng.random() < 0.3
     delay = rng.random() * 0.02
     started = threading.Event()
@@ -85,14 +85,20 @@ def kill_at_a_request(tailrace, proxy, command, rng):
     proxy.mend()
 
 
+def staged_number(head):
+    metadata = {name.lower(): value for name, value in head["Metadata"].items()}
+    return int(metadata["tailrace-token"].split("-")[1])
+
+
 class S3Trial(Trial):
-    """The consumer sees a copy of the bucket. It takes nothing: see the edge in docs/s3.md."""
+    """The consumer sees a copy of the bucket. What it takes goes from there too."""
 
     server = None
 
     def __init__(self, scenario, folder, takes=False):
         self.bucket = Bucket(*self.server, folder)
-        super().__init__(scenario, folder)
+        self.numbers = {}
+        super().__init__(scenario, folder, takes)
 
     def arguments(self):
         source, _, _, *rest = super().arguments()
@@ -101,6 +107,12 @@ class S3Trial(Trial):
     def look(self):
         self.bucket.download(self.folder / "out")
         super().look()
+        for name in self.bucket.names():
+            self.numbers[name, self.bucket.read(name)] = staged_number(self.bucket.head(name))
+            if not (self.folder / "out" / name).exists():
+                self.bucket.remove(name)
+        # Objects are sent side by side, so they need not appear in their order.
+        self.consumer.sightings = dict.fromkeys(sorted(self.consumer.sightings, key=self.numbers.get))
 
     def stage_files(self, pattern):
         return sorted(self.folder.glob(f"state/s3-*/.tailrace/{'?' * 16}/{pattern}"))
@@ -123,7 +135,7 @@ def test_a_fault_at_any_call_loses_nothing(sweep, seaweedfs, bucket, monkeypatch
     for name, value in bucket.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(S3Trial, "server", seaweedfs)
-    sweep(replace(row, trial=S3Trial), harm, takes=False)
+    sweep(replace(row, trial=S3Trial), harm, takes=True)
 
 
 def test_a_kill_at_any_call_for_an_uploads_note_leaves_no_upload(tailrace, seaweedfs, tmp_path):

@@ -30,6 +30,7 @@ class Reply:
     status: int = 200
     body: bytes = b""
     headers: dict = field(default_factory=dict)
+    early: dict = field(default_factory=dict)  # The headers of a 103 reply that comes first.
 
 
 def s3_error(status, code, message="", **headers):
@@ -45,6 +46,12 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(OSError):
             super().handle()
 
+    def send_head(self, status, headers):
+        self.send_response_only(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
     def exchange(self):
         length = int(self.headers.get("Content-Length", 0))
         request = Request(self.command, self.path, self.headers, self.rfile.read(length))
@@ -52,10 +59,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not reply:
             self.close_connection = True
             return
-        self.send_response_only(reply.status)
-        for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
+        if reply.early:
+            self.send_head(103, reply.early)
+        self.send_head(reply.status, {"Content-Length": len(reply.body), **reply.headers})
         self.wfile.write(b"" if self.command == "HEAD" else reply.body)
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = exchange

@@ -27,16 +27,21 @@ int s3_address_parse(const char *root, const char *endpoint, struct s3_address *
     return 0;
 }
 
+/* A key must be UTF-8, and the server's replies quote it in XML, which cannot hold control characters. */
 static void add_as_utf8(const char *text, struct buf *out)
 {
     const size_t start = out->len;
 
     buf_add_text(out, text);
-    if (scanner()->is_utf8(slice_from(buf_slice(out), start)))
-        return;
+
+    const bool is_utf8 = scanner()->is_utf8(slice_from(buf_slice(out), start));
     out->len = start;
-    for (const char *p = text; *p; p++)
-        buf_printf(out, *p & 0x80 ? "%%%02X" : "%c", (unsigned char)*p);
+    for (const unsigned char *p = (const unsigned char *)text; *p; p++) {
+        if (*p < ' ' || (*p >= 0x80 && !is_utf8))
+            buf_printf(out, "%%%02X", *p);
+        else
+            buf_add_char(out, (char)*p);
+    }
 }
 
 void s3_add_key(const struct s3_address *a, const char *name, struct buf *out)

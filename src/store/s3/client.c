@@ -70,9 +70,11 @@ static int set_up(struct s3_client *c, struct error *err)
     const struct settings *s = c->where->settings;
     const struct profile *p = &c->profile;
 
-    if (profile_load(&c->profile, err) < 0 ||
-        s3_address_parse(c->where->root, s->s3_endpoint ?: profile_endpoint(p, "AWS_ENDPOINT_URL_S3"), &c->address,
-                         err) < 0)
+    if (profile_load(&c->profile, err) < 0)
+        return error_code(err);
+
+    const char *endpoint = s->s3_endpoint ?: profile_endpoint(p, "AWS_ENDPOINT_URL_S3", "s3.endpoint_url");
+    if (s3_address_parse(c->where->root, endpoint, &c->address, err) < 0)
         return error_code(err);
 
     const char *region =
@@ -193,7 +195,7 @@ static const char *const stale_keys[] = {"ExpiredToken",       "InvalidToken",  
 static bool mend(struct s3_client *c, const struct s3_call *call, const char *signed_for)
 {
     const char *region = http_header(&call->reply, "x-amz-bucket-region");
-    const bool moved = (call->reply.status == 301 || call->reply.status == 400) && region_is_valid(region) &&
+    const bool moved = (call->reply.status / 100 == 3 || call->reply.status == 400) && region_is_valid(region) &&
                        strcmp(region, signed_for) != 0;
     const bool stale = is_one_of(answer_text(&call->answer, "Code"), stale_keys) ||
                        (call->reply.status == 400 && strcmp(call->method, "HEAD") == 0);
@@ -214,9 +216,15 @@ struct verdict {
 
 static struct verdict verdict_on(long status, const char *code)
 {
-    static const char *const passing[] = {
-        "RequestTimeout", "BadDigest", "IncompleteBody", "XAmzContentSHA256Mismatch", "InternalError",
-        "SlowDown",       NULL};
+    static const char *const passing[] = {"RequestTimeout",
+                                          "BadDigest",
+                                          "IncompleteBody",
+                                          "XAmzContentSHA256Mismatch",
+                                          "InternalError",
+                                          "SlowDown",
+                                          "ThrottlingException",
+                                          "KMS.ThrottlingException",
+                                          NULL};
 
     if (strcmp(code, "NoSuchBucket") == 0)
         return (struct verdict){-ENXIO, "make the bucket, or check its name and the endpoint"};

@@ -25,7 +25,8 @@ struct s3_client {
     struct credentials credentials;
     char region[S3_REGION_SIZE];
 
-    atomic_bool is_away; /* The last call gave up, so the next tries only once. */
+    atomic_bool is_away;       /* The last call gave up, so the next tries only once. */
+    atomic_bool may_not_abort; /* The policy has refused that. */
     atomic_int spare_threads;
     atomic_uint_fast64_t parts_max;
 };

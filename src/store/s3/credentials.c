@@ -148,7 +148,7 @@ static int add_web_identity_form(const struct profile *p, struct buf *form, stru
 
 static int from_web_identity(const struct credentials *c, struct fetched *ret, struct error *err)
 {
-    const char *endpoint = profile_endpoint(c->profile, "AWS_ENDPOINT_URL_STS");
+    const char *endpoint = profile_endpoint(c->profile, "AWS_ENDPOINT_URL_STS", "sts.endpoint_url");
     CLEANUP(http_reply_done) struct http_reply reply = {0};
     AUTO_ANSWER answer = {0};
     AUTO_BUF headers = {0};
@@ -262,7 +262,8 @@ static const struct credential_source instance = {"the instance's metadata", fro
 /* Passing over such a profile could write under another identity than the user meant. */
 static const char *foreign_source(const struct profile *p)
 {
-    static const char *const keys[] = {"role_arn", "sso_session", "sso_start_url", "credential_process"};
+    static const char *const keys[] = {"role_arn", "sso_session", "sso_start_url", "login_session",
+                                       "credential_process"};
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (profile_get(p, keys[i]) && (i == 0 || !profile_get(p, "aws_access_key_id")))

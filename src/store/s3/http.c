@@ -148,6 +148,9 @@ static size_t receive_header(const char *line, size_t size, size_t count, void *
 
     while (len > 0 && isspace((unsigned char)line[len - 1]))
         len--;
+    /* libcurl also passes on those of a proxy's reply to CONNECT, and of 100 Continue. */
+    if (slice_starts_with((struct slice){line, len}, SLICE("HTTP/")))
+        headers->len = 0;
     buf_append(headers, line, len);
     buf_add_char(headers, '\0');
     return headers->failed || headers->len > MIB ? 0 : size * count;

@@ -41,7 +41,9 @@ static int save(const struct s3_upload *upload, struct error *err)
     pack_bytes(&note, buf_slice(&j->name));
     pack_bytes(&note, buf_slice(&j->token));
     pack_bytes(&note, buf_slice(&upload->id));
+    pack_bytes(&note, buf_slice(&upload->witness));
     pack_number(&note, upload->part_size);
+    pack_number(&note, upload->may_be_complete);
     pack_number(&note, upload->may_have_strays);
     return note.failed ? error_memory(err) : journal_write_file(j->folder, j->file, buf_slice(&note), err);
 }
@@ -61,14 +63,17 @@ static int load(struct journal *j, const struct journal_folder *folder, const ch
     buf_add(&j->name, unpack_bytes(&u));
     buf_add(&j->token, unpack_bytes(&u));
     buf_add(&j->upload.id, unpack_bytes(&u));
+    buf_add(&j->upload.witness, unpack_bytes(&u));
     j->upload.part_size = unpack_number(&u);
+    j->upload.may_be_complete = unpack_number(&u) != 0;
     j->upload.may_have_strays = unpack_number(&u) != 0;
     (void)buf_text(&j->upload.id);
-    if (j->name.failed || j->token.failed || j->upload.id.failed)
+    (void)buf_text(&j->upload.witness);
+    if (j->name.failed || j->token.failed || j->upload.id.failed || j->upload.witness.failed)
         return error_memory(err);
     /* A damaged note can cost no record: the file is uploaded anew. */
     if (u.bad || j->upload.part_size < MIB || j->name.len == 0) {
-        j->upload.id.len = 0;
+        j->upload.id.len = j->upload.witness.len = 0;
         j->upload.may_have_strays = false;
     }
     return 1;
@@ -104,6 +109,7 @@ int journal_close_upload(struct journal *j, struct s3_client *c, struct error *e
 void journal_done(struct journal *j)
 {
     buf_done(&j->upload.id);
+    buf_done(&j->upload.witness);
     buf_done(&j->name);
     buf_done(&j->token);
 }

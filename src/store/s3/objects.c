@@ -84,6 +84,8 @@ int s3_probe(struct s3_client *c, struct error *err)
 {
     AUTO_CALL call = {.method = "GET", .doing = "use", .result = "ListBucketResult"};
 
+    /* Another program's key may hold what XML cannot. */
+    s3_add_query(&call, "encoding-type", "url");
     s3_add_query(&call, "list-type", "2");
     s3_add_query(&call, "max-keys", "1");
     (void)add_prefix(c, &call, "");
@@ -118,9 +120,9 @@ int s3_list_parts(struct s3_client *c, const char *name, const char *upload_id, 
     return r;
 }
 
-static int excuse(const struct s3_client *c, int result, const struct error *err)
+static int excuse(struct s3_client *c, int result, const struct error *err)
 {
-    if (result == -EACCES)
+    if (result == -EACCES && !atomic_exchange(&c->may_not_abort, true))
         report(c->where->reporter, "%s, or have a lifecycle rule abort unfinished uploads", err->message);
     return result == -EACCES || result == -ENOENT ? 0 : result;
 }
@@ -139,15 +141,21 @@ static void note_use(void *context, uint64_t number, uint64_t size, const char *
     *(bool *)context = true;
 }
 
-static int abort_if_unused(struct s3_client *c, const char *name, const char *upload_id, struct error *err)
+static int abort_any(void *client, const char *name, const char *upload_id, struct error *err)
 {
-    bool used = false;
-    const int r = s3_list_parts(c, name, upload_id, note_use, &used, err);
-
-    return r < 0 || used ? excuse(c, r, err) : s3_abort(c, name, upload_id, err);
+    return s3_abort(client, name, upload_id, err);
 }
 
-int s3_abort_all(struct s3_client *c, const char *name, enum s3_uploads which, struct error *err)
+static int abort_if_unused(void *client, const char *name, const char *upload_id, struct error *err)
+{
+    bool used = false;
+    const int r = s3_list_parts(client, name, upload_id, note_use, &used, err);
+
+    return r < 0 || used ? excuse(client, r, err) : s3_abort(client, name, upload_id, err);
+}
+
+int s3_list_uploads(struct s3_client *c, const char *name, bool is_prefix, s3_upload_visitor *visit, void *context,
+                    struct error *err)
 {
     AUTO_BUF wanted = {0};
     AUTO_BUF key_marker = {0};
@@ -168,17 +176,21 @@ int s3_abort_all(struct s3_client *c, const char *name, enum s3_uploads which, s
             s3_add_query(&call, "upload-id-marker", id_marker.ptr);
         s3_add_query(&call, "uploads", "");
         r = s3_call(c, &call, err);
-        if (r < 0)
-            return excuse(c, r, err);
         while (r == 0 && (key = answer_next(&call.answer, "Key", key)) &&
                (id = answer_next(&call.answer, "UploadId", id))) {
-            if (!wanted.failed &&
-                (which == UPLOADS_BELOW ? slice_starts_with : slice_equal)(slice_of(key), buf_slice(&wanted)))
-                r = (which == UPLOADS_NEVER_USED ? abort_if_unused : s3_abort)(c, key + root_len, id, err);
+            if (!wanted.failed && (is_prefix ? slice_starts_with : slice_equal)(slice_of(key), buf_slice(&wanted)))
+                r = visit(context, key + root_len, id, err);
         }
         key_marker.len = 0;
         buf_add_text(&key_marker, answer_text(&call.answer, "NextKeyMarker"));
         r = r < 0 ? r : turn_page(&call, "NextUploadIdMarker", &id_marker, err);
     }
     return r;
+}
+
+int s3_abort_all(struct s3_client *c, const char *name, enum s3_uploads which, struct error *err)
+{
+    s3_upload_visitor *visit = which == UPLOADS_NEVER_USED ? abort_if_unused : abort_any;
+
+    return excuse(c, s3_list_uploads(c, name, which == UPLOADS_BELOW, visit, c, err), err);
 }

@@ -25,6 +25,11 @@ typedef void s3_part_visitor(void *context, uint64_t number, uint64_t size, cons
 int s3_list_parts(struct s3_client *c, const char *name, const char *upload_id, s3_part_visitor *visit, void *context,
                   struct error *err);
 
+/* Visits the unfinished uploads to a name, or to every name that begins so. */
+typedef int s3_upload_visitor(void *context, const char *name, const char *upload_id, struct error *err);
+int s3_list_uploads(struct s3_client *c, const char *name, bool is_prefix, s3_upload_visitor *visit, void *context,
+                    struct error *err);
+
 enum s3_uploads {
     UPLOADS_BELOW, /* Of every name that begins so. */
     UPLOADS_OF_NAME,

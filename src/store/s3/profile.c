@@ -3,6 +3,7 @@
 #include "base/fs.h"
 
 #define REGION_LEN_MAX 63
+#define PROFILE_KIND "profile "
 
 const char *aws_variable(const char *name)
 {
@@ -11,30 +12,36 @@ const char *aws_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* Only the config file puts a word before a profile's name. */
-static bool is_our_section(const struct profile *p, const char *line, bool is_config)
+struct section {
+    const char *kind; /* The word and the blank before its name. Only the config file has those. */
+    const char *name;
+};
+
+static bool begins_section(const char *line, struct section section)
 {
     struct slice name = slice_trim((struct slice){line + 1, strcspn(line + 1, "]")});
 
-    if (is_config && slice_starts_with(name, SLICE("profile ")))
-        name = slice_trim(slice_from(name, strlen("profile ")));
-    else if (is_config && !slice_equal(name, SLICE("default")))
+    if (slice_starts_with(name, slice_of(section.kind)))
+        name = slice_trim(slice_from(name, strlen(section.kind)));
+    else if (strcmp(section.kind, PROFILE_KIND) != 0 || !slice_equal(name, SLICE("default")))
         return false;
-    return slice_equal(name, slice_of(p->name));
+    return slice_equal(name, slice_of(section.name));
 }
 
-static void add_entry(struct profile *p, const char *line, const char *equals)
+/* The key is SERVICE.KEY below a service's name. */
+static void add_entry(struct profile *p, struct slice service, struct slice key, struct slice value)
 {
-    buf_add(&p->entries.leaves, slice_trim(slice_between(line, equals)));
+    buf_printf(&p->entries.leaves, "%.*s%s%.*s", SLICE_ARG(service), service.len > 0 ? "." : "", SLICE_ARG(key));
     buf_add_char(&p->entries.leaves, '\0');
-    buf_add(&p->entries.leaves, slice_trim(slice_of(equals + 1)));
+    buf_add(&p->entries.leaves, value);
     buf_add_char(&p->entries.leaves, '\0');
 }
 
-/* Returns whether the file has the profile. */
-static bool take_entries(struct profile *p, char *text, bool is_config)
+/* Returns whether the file has the section. */
+static bool take_entries(struct profile *p, char *text, struct section section)
 {
     size_t block_indent = SIZE_MAX; /* Of a key without a value, below which are a service's own settings. */
+    struct slice service = SLICE("");
     bool ours = false;
     bool found = false;
     char *rest = NULL;
@@ -44,21 +51,27 @@ static bool take_entries(struct profile *p, char *text, bool is_config)
         const char *equals = strchr(line, '=');
 
         if (line[indent] == '[') {
-            ours = is_our_section(p, line + indent, is_config);
+            ours = begins_section(line + indent, section);
             found |= ours;
             block_indent = SIZE_MAX;
-        } else if (ours && equals && !strchr("#;", line[indent]) && indent <= block_indent) {
-            add_entry(p, line, equals);
-            block_indent = slice_trim(slice_of(equals + 1)).len == 0 ? indent : SIZE_MAX;
+        } else if (ours && equals && !strchr("#;", line[indent])) {
+            const struct slice key = slice_trim(slice_between(line, equals));
+            const struct slice value = slice_trim(slice_of(equals + 1));
+
+            add_entry(p, indent > block_indent ? service : SLICE(""), key, value);
+            if (indent <= block_indent) {
+                block_indent = value.len == 0 ? indent : SIZE_MAX;
+                service = key;
+            }
         }
     }
     return found;
 }
 
-/* Returns 1 if the file has the profile. */
-static int read_file(struct profile *p, const char *variable_name, const char *usual_name, struct error *err)
+/* Returns 1 if the file has the section. */
+static int read_file(struct profile *p, struct section section, struct error *err)
 {
-    const char *named = aws_variable(variable_name);
+    const char *named = aws_variable(*section.kind ? "AWS_CONFIG_FILE" : "AWS_SHARED_CREDENTIALS_FILE");
     const char *home = aws_variable("HOME");
     AUTO_BUF path = {0};
     AUTO_BUF text = {0};
@@ -68,12 +81,23 @@ static int read_file(struct profile *p, const char *variable_name, const char *u
     else if (named)
         buf_add_text(&path, named);
     else if (home)
-        buf_printf(&path, "%s/.aws/%s", home, usual_name);
+        buf_printf(&path, "%s/.aws/%s", home, *section.kind ? "config" : "credentials");
 
     const int r = fs_read_small_file(buf_text(&path), &text);
     if (r < 0 && r != -ENOENT && r != -ENOTDIR && (named || r != -EACCES))
         return error_system(err, r, "cannot read %s", path.ptr);
-    return r >= 0 && *buf_text(&text) && take_entries(p, text.ptr, strcmp(usual_name, "config") == 0);
+    return r >= 0 && *buf_text(&text) && take_entries(p, text.ptr, section);
+}
+
+/* Passing over them would send the data to AWS instead of the server that is named there. */
+static int read_services(struct profile *p, struct error *err)
+{
+    AUTO_FREE char *name = strdup(answer_text(&p->entries, "services"));
+    const int r = !name ? error_memory(err) : *name ? read_file(p, (struct section){"services ", name}, err) : 1;
+
+    if (r == 0)
+        return error_usage(err, "the profile %s needs [services %s] in the config file; add that", p->name, name);
+    return MIN(r, 0);
 }
 
 int profile_load(struct profile *p, struct error *err)
@@ -82,10 +106,10 @@ int profile_load(struct profile *p, struct error *err)
 
     *p = (struct profile){.name = named ? named : "default"};
 
-    const int first = read_file(p, "AWS_SHARED_CREDENTIALS_FILE", "credentials", err);
-    const int second = first < 0 ? first : read_file(p, "AWS_CONFIG_FILE", "config", err);
-    if (second < 0)
-        return second;
+    const int first = read_file(p, (struct section){"", p->name}, err);
+    const int second = first < 0 ? first : read_file(p, (struct section){PROFILE_KIND, p->name}, err);
+    if (second < 0 || read_services(p, err) < 0)
+        return error_code(err);
     if (named && !first && !second)
         return error_usage(err,
                            "AWS_PROFILE names %s, which neither the credentials file nor the config file has; "
@@ -111,9 +135,13 @@ const char *profile_setting(const struct profile *p, const char *variable_name, 
     return aws_variable(variable_name) ?: profile_get(p, key);
 }
 
-const char *profile_endpoint(const struct profile *p, const char *variable_name)
+const char *profile_endpoint(const struct profile *p, const char *variable_name, const char *key)
 {
-    return aws_variable(variable_name) ?: profile_setting(p, "AWS_ENDPOINT_URL", "endpoint_url");
+    const char *ignored = profile_setting(p, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls");
+
+    if (ignored && strcasecmp(ignored, "true") == 0)
+        return NULL;
+    return aws_variable(variable_name) ?: profile_setting(p, "AWS_ENDPOINT_URL", key) ?: profile_get(p, "endpoint_url");
 }
 
 const char *region_domain(const char *region)

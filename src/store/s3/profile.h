@@ -19,8 +19,8 @@ const char *aws_variable(const char *name);
 const char *profile_get(const struct profile *p, const char *key);
 /* The variable, or else the key. */
 const char *profile_setting(const struct profile *p, const char *variable_name, const char *key);
-/* The service's own variable, or else the endpoint for all services. */
-const char *profile_endpoint(const struct profile *p, const char *variable_name);
+/* Variables come before the profile, and in each the service's own endpoint before that for all services. */
+const char *profile_endpoint(const struct profile *p, const char *variable_name, const char *key);
 
 /* "amazonaws.com", or what stands for it in the region. */
 const char *region_domain(const char *region);

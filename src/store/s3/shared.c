@@ -92,7 +92,8 @@ static int copy(struct shared_store *store, const char *from, const char *to, bo
     int r = s3_examine(c, from, &facts, err);
 
     if (r > 0) {
-        const struct s3_object object = {to, facts.token, facts.content_type, replace, facts.size, .copy_of = from};
+        const struct s3_object object = {to,      facts.token,        facts.content_type,
+                                         replace, .size = facts.size, .copy_of = from};
         struct error unused;
 
         r = write_object(c, &object, err);

@@ -1,7 +1,11 @@
-/* Publishing in S3: an upload from the stage. A staged file goes only once its object is confirmed.
+/* Publishing in S3: an upload from the stage. A staged file goes as soon as its object is confirmed, so that
+ * nothing later depends on the object being still there.
  *
  * An object's token is the stage's random identity, the file's number, and a hash of its end. The hash tells apart
  * files that had one number because a conversion started over, or the state was restored from a backup. */
+#include <stdio.h>
+
+#include "base/arena.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/token.h"
@@ -12,12 +16,12 @@
 
 #define IDENTITY_FILE "s3-identity"
 #define ENDPOINT_FILE "s3-endpoint"
+#define KEPT_PREFIX "taken-"
 #define HASHED_END (4 * KIB)
 
-/* What became of a file that was sent ahead. */
+/* What has become of a file, until it is settled. */
 struct sent {
     uint64_t staged;
-    uint64_t name_hash;
     bool is_published;
 };
 
@@ -28,13 +32,13 @@ struct s3_store {
     struct buf identity;
     struct buf endpoint;
     bool endpoint_is_saved;
-    bool is_swept;
+    int root_fd;
+    atomic_bool is_swept;
     bool stage_changed;
 
-    const struct outgoing *outgoing;
-    struct sent *sent;
+    struct arena sent;
     struct map sent_by_number;
-    struct error away; /* Why sending ahead stopped, if its code is STORE_AWAY. */
+    struct error failure; /* Why sending ahead stopped, unless its code is 0. */
 };
 
 static struct s3_store *s3_of(struct store *store)
@@ -88,6 +92,39 @@ static int add_token(struct s3_store *s, uint64_t staged, const struct http_body
     return *buf_text(out) ? 0 : -ENOMEM;
 }
 
+/* Whoever aborts just the upload, and not its witness, makes it look the same. So the bytes are not thrown away. */
+static int keep_taken(struct s3_store *s, const char *staged, const struct s3_object *object, struct error *err)
+{
+    const struct location *where = s->client->where;
+    char kept[S3_TEXT_SIZE];
+
+    (void)snprintf(kept, sizeof(kept), KEPT_PREFIX "%s", object->token);
+    report(where->reporter,
+           "%s%s was uploaded and is gone already, so it is not published again; if nobody has taken it, upload %s%s "
+           "there, and otherwise remove that",
+           where->root, object->name, where->local_root, kept);
+
+    int r = fs_rename(s->stage.fd, staged, s->root_fd, kept);
+    if (r == 0)
+        r = fs_sync(s->root_fd);
+    return r < 0 ? error_system(err, r, "cannot move %s/%s to %s", s->stage.path, staged, where->local_root) : 0;
+}
+
+/* The witness goes last, once nothing can bring the staged file back. What is left of that falls to settle(). */
+static int finish_file(struct s3_store *s, const char *staged, struct journal *journal, struct error *err)
+{
+    struct error unused;
+    int r = fs_remove(s->stage.fd, staged);
+
+    if (r == 0 && journal->upload.witness.len > 0)
+        r = fs_sync(s->stage.fd);
+    if (r < 0)
+        return error_system(err, r, "cannot remove %s/%s", s->stage.path, staged);
+    if (journal_close_upload(journal, s->client, &unused) < 0)
+        s->is_swept = false;
+    return 0;
+}
+
 static int send_file(struct s3_store *s, const struct outgoing *file, struct error *err)
 {
     CLEANUP(journal_done) struct journal journal = {0};
@@ -103,16 +140,23 @@ static int send_file(struct s3_store *s, const struct outgoing *file, struct err
     if (r < 0 || (r = add_token(s, file->staged, &body, &token)) < 0)
         return error_system(err, r, "cannot read %s/%s", s->stage.path, staged);
 
-    const struct s3_object object = {file->name, token.ptr, s->client->where->content_type, file->replace, facts.size,
-                                     body,       NULL};
+    const struct s3_object object = {.name = file->name,
+                                     .token = token.ptr,
+                                     .content_type = s->client->where->content_type,
+                                     .replace = file->replace,
+                                     .wants_witness = !file->replace,
+                                     .size = facts.size,
+                                     .body = body};
     if (journal_open(&journal, s->client, &s->stage, file->staged, &object, err) < 0)
         return error_code(err);
     r = s3_write(s->client, &object, &journal.upload, err);
-    if (r < 0 && r != -EEXIST)
-        return r;
+    if (r == S3_TAKEN && keep_taken(s, staged, &object, err) < 0)
+        return error_code(err);
+    if (r >= 0)
+        return finish_file(s, staged, &journal, err);
 
     struct error closing;
-    if (journal_close_upload(&journal, s->client, &closing) == 0)
+    if (r != -EEXIST || journal_close_upload(&journal, s->client, &closing) == 0)
         return r;
     *err = closing;
     return error_code(err);
@@ -121,17 +165,36 @@ static int send_file(struct s3_store *s, const struct outgoing *file, struct err
 static void forget_sent(struct s3_store *s)
 {
     map_clear(&s->sent_by_number);
-    free(s->sent);
-    s->sent = NULL;
-    s->away.code = 0;
+    arena_reset(&s->sent);
 }
+
+static struct sent *find_sent(const struct s3_store *s, uint64_t staged)
+{
+    return map_get(&s->sent_by_number, map_number_key(&staged));
+}
+
+/* Returns NULL when memory has run out. */
+static struct sent *add_sent(struct s3_store *s, uint64_t staged)
+{
+    struct sent *sent = arena_alloc(&s->sent, sizeof(*sent));
+
+    if (sent)
+        *sent = (struct sent){.staged = staged};
+    return sent && map_put(&s->sent_by_number, map_number_key(&sent->staged), sent) ? sent : NULL;
+}
+
+struct batch {
+    struct s3_store *store;
+    struct buf files; /* const struct outgoing * */
+};
 
 static int send_one_ahead(void *context, size_t index, struct error *err)
 {
-    struct s3_store *s = context;
-    const int r = s->sent[index].name_hash ? send_file(s, &s->outgoing[index], err) : -EEXIST;
+    const struct batch *batch = context;
+    const struct outgoing *file = BUF_ITEMS(&batch->files, const struct outgoing *)[index];
+    const int r = send_file(batch->store, file, err);
 
-    s->sent[index].is_published = r == 0;
+    find_sent(batch->store, file->staged)->is_published = r == 0;
     return r == -EEXIST ? 0 : r;
 }
 
@@ -139,45 +202,41 @@ static int send_one_ahead(void *context, size_t index, struct error *err)
 static void send_ahead(struct store *store, const struct outgoing *files, size_t count)
 {
     struct s3_store *s = s3_of(store);
+    struct batch batch = {.store = s};
     AUTO_MAP names = {0};
 
-    forget_sent(s);
-    s->outgoing = files;
-    s->sent = count > 1 ? calloc(count, sizeof(*s->sent)) : NULL;
-    for (size_t i = 0; s->sent && i < count; i++) {
-        const struct slice name = slice_of(files[i].name);
+    for (const struct outgoing *file = files; file < files + count; file++) {
+        const struct slice name = slice_of(file->name);
+        const struct sent *sent = find_sent(s, file->staged) ?: add_sent(s, file->staged);
 
-        s->sent[i].staged = files[i].staged;
-        if (!map_get(&names, name) && map_put(&names, name, s) &&
-            map_put(&s->sent_by_number, map_number_key(&s->sent[i].staged), &s->sent[i]))
-            s->sent[i].name_hash = hash_bytes(name) | 1;
+        if (sent && !map_get(&names, name) && map_put(&names, name, s) && !sent->is_published)
+            BUF_PUSH(&batch.files, file);
     }
-    if (s->sent && s3_in_parallel(s->client, count, send_one_ahead, s, &s->away) == 0)
-        s->away.code = 0;
+    if (s3_in_parallel(s->client, BUF_COUNT(&batch.files, void *), send_one_ahead, &batch, &s->failure) == 0)
+        s->failure.code = 0;
+    buf_done(&batch.files);
 }
 
 static int publish(struct store *store, uint64_t staged, const char *name, bool replace, struct error *err)
 {
     struct s3_store *s = s3_of(store);
-    const struct sent *sent = map_get(&s->sent_by_number, map_number_key(&staged));
-    const bool is_published = sent && sent->is_published;
-    char file[STAGED_NAME_MAX];
+    struct sent *sent = find_sent(s, staged) ?: add_sent(s, staged);
 
-    if (is_published && sent->name_hash != (hash_bytes(slice_of(name)) | 1))
-        return error_set(err, -EEXIST, "%s%s was published under another name", s->client->where->root, name);
-    if (!is_published && s->away.code == STORE_AWAY) {
-        *err = s->away;
-        s->away.code = 0;
-        return STORE_AWAY;
+    if (!sent)
+        return error_memory(err);
+    if (!sent->is_published && s->failure.code < 0) {
+        *err = s->failure;
+        s->failure.code = 0;
+        return error_code(err);
     }
-    if ((!is_published && send_file(s, &(struct outgoing){staged, name, replace}, err) < 0) ||
-        (!s->endpoint_is_saved && journal_write_file(&s->stage, ENDPOINT_FILE, buf_slice(&s->endpoint), err) < 0))
+    if (!sent->is_published && send_file(s, &(struct outgoing){staged, name, replace}, err) < 0)
+        return error_code(err);
+    /* The number of a side file is used again. */
+    sent->is_published = staged < STAGE_FIRST_SIDE_NUMBER;
+    if (!s->endpoint_is_saved && journal_write_file(&s->stage, ENDPOINT_FILE, buf_slice(&s->endpoint), err) < 0)
         return error_code(err);
     s->endpoint_is_saved = s->stage_changed = true;
-    staged_name(staged, file);
-
-    const int r = fs_remove(s->stage.fd, file);
-    return r < 0 ? error_system(err, r, "cannot remove %s/%s", s->stage.path, file) : 0;
+    return 0;
 }
 
 static int adopt(struct store *store, const char *name, struct error *err)
@@ -206,7 +265,7 @@ static void close_store(struct store *store)
 {
     struct s3_store *s = s3_of(store);
 
-    forget_sent(s);
+    arena_done(&s->sent);
     map_done(&s->sent_by_number);
     s3_client_close(s->client);
     buf_done(&s->identity);
@@ -259,10 +318,9 @@ int s3_store_open(const struct location *where, int root_fd, int stage_fd, const
                                          .remove = remove_object};
     struct s3_store *s = malloc(sizeof(*s));
 
-    (void)root_fd;
     if (!s)
         return error_memory(err);
-    *s = (struct s3_store){.base.ops = &ops, .stage = {stage_fd, stage_path}};
+    *s = (struct s3_store){.base.ops = &ops, .root_fd = root_fd, .stage = {stage_fd, stage_path}};
 
     if (s3_client_open(where, &s->client, err) < 0 || check_endpoint(s, err) < 0 || load_identity(s, err) < 0) {
         close_store(&s->base);

@@ -53,13 +53,30 @@ static int save(const struct s3_upload *upload, struct error *err)
     return upload->save ? upload->save(upload, err) : 0;
 }
 
-static int begin(struct writing *w, struct error *err)
+static int create(const struct writing *w, struct buf *id, struct error *err)
 {
     AUTO_CALL call = {.method = "POST",
                       .doing = "upload",
                       .name = w->object->name,
                       .result = "InitiateMultipartUploadResult",
                       .once = true};
+
+    s3_add_query(&call, "uploads", "");
+    describe(w, &call);
+    if (s3_call(w->client, &call, err) < 0)
+        return error_code(err);
+    buf_add_text(id, answer_text(&call.answer, "UploadId"));
+    return *buf_text(id) ? 0 : error_set(err, STORE_AWAY, "the server gave the upload of %s no id", w->object->name);
+}
+
+/* One that could not be aborted would stay for good. */
+static bool has_witness(const struct writing *w)
+{
+    return w->object->wants_witness && !w->client->may_not_abort;
+}
+
+static int begin(struct writing *w, struct error *err)
+{
     struct s3_upload *upload = w->upload;
     const uint64_t parts_max = w->client->parts_max;
     const bool had_strays = upload->may_have_strays;
@@ -67,13 +84,10 @@ static int begin(struct writing *w, struct error *err)
     upload->part_size =
         MAX(w->object->copy_of ? COPIED_PART_SIZE : PART_SIZE, (w->object->size + parts_max - 1) / parts_max);
     upload->may_have_strays = true;
-    s3_add_query(&call, "uploads", "");
-    describe(w, &call);
-    if (save(upload, err) < 0 || s3_call(w->client, &call, err) < 0)
+    upload->may_be_complete = false;
+    if (save(upload, err) < 0 || (has_witness(w) && upload->witness.len == 0 && create(w, &upload->witness, err) < 0) ||
+        create(w, &upload->id, err) < 0)
         return error_code(err);
-    buf_add_text(&upload->id, answer_text(&call.answer, "UploadId"));
-    if (!*buf_text(&upload->id))
-        return error_set(err, STORE_AWAY, "the server gave the upload of %s no id", w->object->name);
     upload->may_have_strays = had_strays;
     return save(upload, err);
 }
@@ -144,6 +158,14 @@ static int send_part(void *context, size_t index, struct error *err)
     return error_code(err);
 }
 
+static int note_completing(struct s3_upload *upload, bool may_be_complete, struct error *err)
+{
+    if (upload->witness.len == 0 || upload->may_be_complete == may_be_complete)
+        return 0;
+    upload->may_be_complete = may_be_complete;
+    return save(upload, err);
+}
+
 static int complete(const struct writing *w, struct error *err)
 {
     AUTO_CALL call = {
@@ -163,7 +185,13 @@ static int complete(const struct writing *w, struct error *err)
     s3_add_query(&call, "uploadId", w->upload->id.ptr);
     http_add_header(&call.headers, "content-type", "application/xml");
 
+    const bool may_have_been = w->upload->may_be_complete;
+    if (note_completing(w->upload, true, err) < 0)
+        return error_code(err);
+
     const int r = show(w, &call, err);
+    if (r < 0 && r != STORE_AWAY && note_completing(w->upload, may_have_been, err) < 0)
+        return error_code(err);
     if (r == -ENOENT || r == -EBUSY || s3_failed_with(&call, "InvalidPart"))
         err->code = BEGIN_AGAIN;
     return r < 0 ? error_code(err) : 0;
@@ -208,10 +236,44 @@ static int send_in_parts(struct writing *w, struct error *err)
 
 static int abort_known(struct s3_client *c, const char *name, struct s3_upload *upload, struct error *err)
 {
-    if (upload->id.len > 0 && s3_abort(c, name, upload->id.ptr, err) < 0)
-        return error_code(err);
-    upload->id.len = 0;
+    struct buf *const ids[] = {&upload->witness, &upload->id};
+
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        if (ids[i]->len > 0 && s3_abort(c, name, ids[i]->ptr, err) < 0)
+            return error_code(err);
+        ids[i]->len = 0;
+    }
     return 0;
+}
+
+struct sighting {
+    const struct s3_upload *upload;
+    bool of_upload;
+    bool of_witness;
+};
+
+static int note_upload(void *context, const char *name, const char *id, struct error *err)
+{
+    struct sighting *s = context;
+
+    (void)name, (void)err;
+    s->of_upload |= strcmp(id, s->upload->id.ptr) == 0;
+    s->of_witness |= strcmp(id, s->upload->witness.ptr) == 0;
+    return 0;
+}
+
+/* Returns S3_TAKEN if the witness says that the upload was completed. */
+static int ask_witness(const struct writing *w, struct error *err)
+{
+    struct sighting seen = {.upload = w->upload};
+
+    if (!w->upload->may_be_complete || w->upload->witness.len == 0 || w->upload->id.len == 0)
+        return 0;
+
+    const int r = s3_list_uploads(w->client, w->object->name, false, note_upload, &seen, err);
+    if (r < 0)
+        return r == -EACCES ? 0 : r;
+    return seen.of_witness && !seen.of_upload ? S3_TAKEN : 0;
 }
 
 /* Returns 1 if the object is there already. Without leave to list, S3 answers 403 for a name that is free. */
@@ -229,29 +291,32 @@ static int look(const struct writing *w, bool is_taken, struct error *err)
 }
 
 /* A copy always goes in parts, since only there do all servers heed the condition. */
-static bool goes_in_parts(const struct s3_object *object)
+static bool goes_in_parts(const struct writing *w)
 {
-    return object->copy_of ? object->size > 0 : object->body.is_file && object->size > PART_SIZE;
+    const struct s3_object *object = w->object;
+
+    if (object->copy_of || has_witness(w) || w->upload->id.len > 0)
+        return object->size > 0;
+    return object->body.is_file && object->size > PART_SIZE;
 }
 
 int s3_write(struct s3_client *c, const struct s3_object *object, struct s3_upload *upload, struct error *err)
 {
     struct writing w = {.client = c, .object = object, .upload = upload};
-    struct error other;
     int r = 0;
 
     for (unsigned tries = 1;; tries++) {
-        const int found = look(&w, r == -EEXIST, err);
+        /* In this order, one that is completed just now is not thought to have been taken. */
+        const int told = ask_witness(&w, err);
+        const int found = told < 0 ? told : look(&w, r == -EEXIST, err);
 
-        if (found != 0)
-            return MIN(found, 0);
-        r = goes_in_parts(object) ? send_in_parts(&w, err) : put(&w, err);
+        if (found != 0 || told != 0)
+            return found != 0 ? MIN(found, 0) : S3_TAKEN;
+        if (r == BEGIN_AGAIN && abort_known(c, object->name, upload, err) < 0)
+            return error_code(err);
+        r = goes_in_parts(&w) ? send_in_parts(&w, err) : put(&w, err);
         if (r != STORE_AWAY && r != BEGIN_AGAIN && r != -EEXIST && r != -EBUSY)
             return r;
-        if (r == BEGIN_AGAIN && abort_known(c, object->name, upload, &other) < 0) {
-            *err = other;
-            return error_code(err);
-        }
         if (!s3_back_off(c, tries))
             return err->code = STORE_AWAY;
     }

@@ -3,7 +3,10 @@
  * U1. Unless told to replace, the request that shows the object carries If-None-Match.
  * U2. The object carries a token that no other has. Before each try, and so after any reply but a clear success, the
  *     name is examined: our token and size mean that it is done.
- * U3. Whatever the server has forgotten is sent again from the source, which stays until then. */
+ * U3. Whatever the server has forgotten is sent again from the source, which stays until then.
+ * U4. A consumer may take the object, and its token, before we look. But an upload can be completed only once, and is
+ *     then gone. So is one that expired, and a witness tells the two apart: an empty upload to the same name, begun
+ *     before it and aborted before it. If we asked to complete, and only the witness is left, it was completed. */
 #pragma once
 
 #include "store/s3/objects.h"
@@ -13,6 +16,7 @@ struct s3_object {
     const char *token;
     const char *content_type; /* Or NULL. */
     bool replace;
+    bool wants_witness;
     uint64_t size;
     struct http_body body;
     const char *copy_of; /* The name that it comes from instead, or NULL. */
@@ -21,14 +25,19 @@ struct s3_object {
 /* What the server may hold of an object that is not finished. A zeroed one is nothing. */
 struct s3_upload {
     struct buf id;
+    struct buf witness; /* Its id. */
     uint64_t part_size;
+    bool may_be_complete;
     bool may_have_strays; /* Uploads that were begun, whose id we never learnt. */
     /* May be NULL. Makes the above durable, so that another process can go on with it or abort it. */
     int (*save)(const struct s3_upload *upload, struct error *err);
 };
 
-/* Returns -EEXIST if another object has the name, and -ENOENT if `copy_of` is gone. Call it again with the same upload
- * to go on after a failure. In the end, however that comes, call s3_upload_abandon(). */
+#define S3_TAKEN 1
+
+/* Returns S3_TAKEN if only U4 shows that it was written, -EEXIST if another object has the name, and -ENOENT if
+ * `copy_of` is gone. Call it again with the same upload to go on after a failure. In the end, however that comes, call
+ * s3_upload_abandon(). */
 int s3_write(struct s3_client *c, const struct s3_object *object, struct s3_upload *upload, struct error *err);
 /* Aborts what is left of it on the server. */
 int s3_upload_abandon(struct s3_client *c, const char *name, struct s3_upload *upload, struct error *err);
