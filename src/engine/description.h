@@ -1,5 +1,5 @@
 /* What the ledger says of its own pipeline, so that `status` needs only the output's folder. It holds the few settings
- * that decide which files are input, and so never a secret. No run depends on it. */
+ * that decide which files are input and how long output stays, and so never a secret. No run depends on it. */
 #pragma once
 
 #include "engine/job.h"
@@ -7,6 +7,7 @@
 /* The writer's side. A zeroed one is valid. */
 struct description_writer {
     struct buf unsaved;
+    bool is_aside; /* A run of mended rejects, after which the pipeline still has its usual inputs. */
 };
 
 int description_prepare(struct description_writer *w, const struct job *job, const struct source *source,

@@ -6,8 +6,9 @@
 /* In bytes as they are stored. */
 struct lag {
     uint64_t unread;
-    uint64_t lost;   /* They were destroyed unread. It is a lower bound. */
-    uint64_t pinned; /* Of deleted files that are held open, and so still take room on their disk. */
+    uint64_t lost;            /* They were destroyed unread. It is a lower bound. */
+    uint64_t pinned;          /* Of deleted files that are held open, and so still take room on their disk. */
+    uint64_t unread_messages; /* Not in bytes, which a broker does not tell. */
 };
 
 /* What became of a block. The engine fills in all but `inflation` before it calls landed(). */
@@ -55,6 +56,8 @@ struct input_report {
     uint64_t lines; /* That have landed. */
 };
 
+struct catalog;
+
 /* A source that has one is opened only to be asked. It changes nothing, and tells of its inputs as it opens and
  * resumes. It may tell twice of one that is skipped. */
 struct onlooker {
@@ -62,5 +65,6 @@ struct onlooker {
     void *context;
     bool is_running; /* Another process is working on this pipeline. */
     bool looks_back; /* At a pipeline that has run: INPUTs may be gone, and the failures are those that it met. */
-    struct lag lag;  /* Set by resume(). */
+    struct catalog *catalog; /* Or NULL. That of the ledger, already loaded. resume() takes what it holds. */
+    struct lag lag;          /* Set by resume(). */
 };
