@@ -105,11 +105,13 @@ class S3Trial(Trial):
         return [source, "-o", self.bucket.url + self.scenario.output, "--state", "state", *rest]
 
     def look(self):
-        self.bucket.download(self.folder / "out")
+        """A killed run's last request may take effect at any moment of this."""
+        out = Path(self.bucket.download(self.folder / "out"))
+        seen = self.consumer.visible()
         super().look()
-        for name in self.bucket.names():
-            self.numbers[name, self.bucket.read(name)] = staged_number(self.bucket.head(name))
-            if not (self.folder / "out" / name).exists():
+        for name, content in seen.items():
+            self.numbers[name, content] = staged_number(self.bucket.head(name))
+            if not (out / name).exists():
                 self.bucket.remove(name)
         # Objects are sent side by side, so they need not appear in their order.
         self.consumer.sightings = dict.fromkeys(sorted(self.consumer.sightings, key=self.numbers.get))
