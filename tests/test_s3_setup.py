@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import time
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import parse_qsl
@@ -104,6 +105,17 @@ def test_what_waits_for_a_bucket_is_private(tailrace, env):
     tailrace.run(COMMAND, env=env)
     (root,) = Path("state-home/tailrace").iterdir()
     assert root.stat().st_mode & 0o777 == 0o700
+
+
+def test_files_and_their_parts_go_side_by_side(tailrace, env, s3):
+    sizes = {f"{number}.bin": 33 << 20 if number < 2 else 10 for number in range(20)}
+    for name, size in sizes.items():
+        write(f"in/{name}", bytes(size))
+    tailrace.run("in --input-format raw -o s3://lake/{source} --roll-size 0", env=env)
+    sent = Counter()
+    for request in s3.requests:
+        sent[Path(request.path).name] += len(request.body) if request.method == "PUT" else 0
+    assert +sent == sizes
 
 
 def test_a_conversion_leaves_nothing_of_its_state(tailrace, env):
