@@ -159,7 +159,9 @@ struct slice template_take_root(struct template *t, struct arena *arena)
 
 void template_spell(const struct template *t, struct buf *out)
 {
-    for (const struct segment *s = t->segments; s < t->segments + t->count; s++) {
+    for (size_t i = 0; i < t->count; i++) {
+        const struct segment *s = &t->segments[i];
+
         if (s->kind != PLACE_LITERAL) {
             buf_printf(out, "{%s%s%s%s}", USES(s->kind) & USES_FIELDS ? "." : "", s->text.ptr, s->format ? ":" : "",
                        s->format ? s->format : "");
