@@ -107,7 +107,7 @@ int state_lock_folder(struct locked_folder *f, int base_fd, const char *base_pat
     return error_system(err, r, "cannot make %s", f->path.ptr);
 }
 
-int state_lock(struct state *state, struct error *err)
+static int lock_stage(struct state *state, struct error *err)
 {
     const struct job *job = state->job;
     const char *root = job->location.local_root;
@@ -117,8 +117,18 @@ int state_lock(struct state *state, struct error *err)
             fs_make_path_as(AT_FDCWD, root, job->location.kind->is_remote ? S_IRWXU : job->after.modes.folder);
     if (state->root_fd < 0)
         return error_system(err, state->root_fd, "cannot use the folder %s", *root ? root : ".");
+    return state_lock_folder(&state->stage, state->root_fd, root, STATE_FOLDER, err);
+}
 
-    const int r = state_lock_folder(&state->stage, state->root_fd, root, STATE_FOLDER, err);
+int state_lock(struct state *state, struct error *err)
+{
+    const struct job *job = state->job;
+    int r = lock_stage(state, err);
+
+    for (int attempt = 1; r == -ENOENT && job->location.kind->is_remote && attempt < LOCK_ATTEMPTS; attempt++) {
+        fs_close(&state->root_fd);
+        r = lock_stage(state, err);
+    }
     return r == 0 && job->settings->state ? state_lock_folder(&state->apart, AT_FDCWD, "", job->settings->state, err)
                                           : r;
 }
@@ -209,6 +219,8 @@ int state_remove(struct state *state, struct error *err)
     if (r == 0 && state->job->settings->state)
         r = state_remove_folder(&state->apart, err);
     (void)fs_remove_folder(state->root_fd, STATE_FOLDER);
+    if (state->job->location.kind->is_remote)
+        (void)fs_remove_folder(AT_FDCWD, state->job->location.local_root);
     return r;
 }
 

@@ -80,8 +80,8 @@ struct store_ops {
     /* Makes all publishing so far durable. */
     int (*settle)(struct store *store, struct error *err);
     void (*close)(struct store *store);
-    /* May be NULL. Publishes side by side what it can, and leaves the staged files. A publish() with the same arguments
-     * then only removes its staged file, or reports the failure. */
+    /* May be NULL. Publishes side by side what it can. Each file still needs a publish() with the same arguments,
+     * which does the rest or reports the failure. */
     void (*send_ahead)(struct store *store, const struct outgoing *files, size_t count);
 
     /* Returns an enum found. */
