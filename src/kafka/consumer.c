@@ -191,9 +191,11 @@ void consumer_close(struct consumer *c)
         if (c->holds)
             (void)rd.rd_kafka_assign(c->handle, NULL);
         rd.rd_kafka_queue_io_event_enable(c->queue, -1, NULL, 0);
-        (void)rd.rd_kafka_consumer_close(c->handle);
+        /* Leaving in good order would wait for that commit. */
+        if (!c->has_unanswered_commit)
+            (void)rd.rd_kafka_consumer_close(c->handle);
         rd.rd_kafka_queue_destroy(c->queue);
-        rd.rd_kafka_destroy(c->handle);
+        rd.rd_kafka_destroy_flags(c->handle, c->has_unanswered_commit ? RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE : 0);
     }
     fs_close(&c->wait_fd);
     prefetch_done(&c->prefetch);
@@ -251,6 +253,15 @@ int consumer_connect(struct consumer *c, bool patient, struct buf *bookmarks, st
         note_trouble(c, "no broker answers", "check the address and security.protocol", true);
     *err = c->trouble;
     return error_code(err);
+}
+
+int consumer_timeout_ms(const struct consumer *c)
+{
+    char text[sizeof("-2147483648")] = "";
+    size_t size = sizeof(text);
+
+    (void)rd.rd_kafka_conf_get(rd.rd_kafka_conf(c->handle), "socket.timeout.ms", text, &size);
+    return (int)strtol(text, NULL, 10);
 }
 
 int consumer_join(struct consumer *c, struct error *err)

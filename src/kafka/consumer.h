@@ -35,6 +35,8 @@ void consumer_close(struct consumer *c);
 /* Waits a moment for the cluster. Returns 0 to be called again, or 1 once it has appended a bookmark for each
  * partition. Unless it is `patient`, it gives up after some time. */
 int consumer_connect(struct consumer *c, bool patient, struct buf *bookmarks, struct error *err);
+/* How long a request may take: socket.timeout.ms. */
+int consumer_timeout_ms(const struct consumer *c);
 int consumer_join(struct consumer *c, struct error *err);
 
 enum delivery {

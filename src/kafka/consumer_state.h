@@ -25,6 +25,7 @@ struct consumer {
     bool holds;      /* It has been assigned partitions, and has not released them. */
     bool is_revoked; /* The library waits for the release. */
     bool is_closing;
+    bool has_unanswered_commit;
     atomic_bool is_lost;
 };
 

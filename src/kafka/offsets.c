@@ -73,10 +73,21 @@ static void on_commit(rd_kafka_t *handle, rd_kafka_resp_err_t code, rd_kafka_top
     *(rd_kafka_resp_err_t *)ret = first_error(code, list);
 }
 
+/* While no coordinator can be reached, the library repeats a commit for ever, so its own wait has no end. */
+static rd_kafka_resp_err_t send_commit(struct consumer *c, const rd_kafka_topic_partition_list_t *list)
+{
+    rd_kafka_queue_t *replies = rd.rd_kafka_queue_new(c->handle);
+    rd_kafka_resp_err_t answer = RD_KAFKA_RESP_ERR__TIMED_OUT;
+    const rd_kafka_resp_err_t code = rd.rd_kafka_commit_queue(c->handle, list, replies, on_commit, &answer);
+
+    c->has_unanswered_commit = !code && rd.rd_kafka_queue_poll_callback(replies, consumer_timeout_ms(c)) == 0;
+    rd.rd_kafka_queue_destroy(replies);
+    return code ? code : answer;
+}
+
 int consumer_commit(struct consumer *c, const struct bookmark *bookmarks, size_t count, struct error *err)
 {
     AUTO_PARTITION_LIST *list = partition_list_of(bookmarks, count);
-    rd_kafka_resp_err_t answer = RD_KAFKA_RESP_ERR__TIMED_OUT;
 
     for (size_t i = 0; i < count; i++) {
         list->elems[i].metadata = strdup(bookmarks[i].note);
@@ -88,6 +99,6 @@ int consumer_commit(struct consumer *c, const struct bookmark *bookmarks, size_t
     if (c->is_lost || rd.rd_kafka_assignment_lost(c->handle))
         return consumer_fail(c, RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST, "commit", err);
 
-    const rd_kafka_resp_err_t code = rd.rd_kafka_commit_queue(c->handle, list, NULL, on_commit, &answer);
-    return code || answer ? consumer_fail(c, code ? code : answer, "commit", err) : 0;
+    const rd_kafka_resp_err_t code = send_commit(c, list);
+    return code ? consumer_fail(c, code, "commit", err) : 0;
 }

@@ -10,7 +10,8 @@
     X(rd_kafka_conf_new) X(rd_kafka_conf_destroy) X(rd_kafka_conf_set) X(rd_kafka_conf_set_opaque) \
     X(rd_kafka_conf) X(rd_kafka_conf_get) X(rd_kafka_sasl_set_credentials) \
     X(rd_kafka_conf_set_log_cb) X(rd_kafka_conf_set_error_cb) X(rd_kafka_conf_set_rebalance_cb) \
-    X(rd_kafka_version) X(rd_kafka_new) X(rd_kafka_destroy) X(rd_kafka_opaque) X(rd_kafka_err2str) X(rd_kafka_fatal_error) \
+    X(rd_kafka_version) X(rd_kafka_new) X(rd_kafka_destroy_flags) X(rd_kafka_opaque) X(rd_kafka_err2str) \
+    X(rd_kafka_fatal_error) X(rd_kafka_queue_new) X(rd_kafka_queue_poll_callback) \
     X(rd_kafka_poll_set_consumer) X(rd_kafka_queue_get_consumer) X(rd_kafka_queue_io_event_enable) \
     X(rd_kafka_queue_destroy) X(rd_kafka_consumer_poll) X(rd_kafka_consumer_close) \
     X(rd_kafka_topic_new) X(rd_kafka_topic_destroy) X(rd_kafka_topic_name) \

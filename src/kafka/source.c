@@ -6,6 +6,7 @@
 /* Past this, reading waits for the commit before, so that a slow store does not fill the disk. */
 #define UNSAVED_MAX (1024 * MIB)
 #define LABEL_TOPIC_MAX 160
+#define PATIENCE_TIMEOUTS 5
 
 static struct kafka_source *source_of(struct source *source)
 {
@@ -127,6 +128,28 @@ static int end(struct kafka_source *s, struct error *err)
     return SOURCE_ENDED;
 }
 
+/* A run with an end does not wait for ever. Only for its partitions it does, as long as the cluster answers. */
+static int note_idle(struct kafka_source *s, struct error *err)
+{
+    struct kafka_member *m = s->member;
+    const int64_t now = steady_ms();
+    const int64_t patience = (int64_t)PATIENCE_TIMEOUTS * consumer_timeout_ms(m->consumer);
+
+    m->waited_ms += s->idle_at ? now - s->idle_at : 0;
+    s->idle_at = now;
+    if (m->waited_ms < patience)
+        return SOURCE_IDLE;
+    m->waited_ms = 0;
+    if (m->has_joined && !s->has_started && consumer_connect(m->consumer, true, &m->all, err) > 0)
+        return SOURCE_IDLE;
+    error_format(&m->failure, -ETIMEDOUT, false,
+                 KAFKA_SCHEME
+                 "%s has given nothing for %jd seconds, short of the topic's end; when it is back, run the "
+                 "same command again to go on",
+                 m->address.brokers, patience / 1000);
+    return SOURCE_ENDED;
+}
+
 static int next(struct source *source, struct demand demand, struct block *block, struct error *err)
 {
     struct kafka_source *s = source_of(source);
@@ -137,7 +160,11 @@ static int next(struct source *source, struct demand demand, struct block *block
     if (!s->has_started && get_started(s, err) < 0)
         return error_code(err);
 
-    const int r = s->has_started ? kafka_read_block(s, demand, block, err) : SOURCE_IDLE;
+    int r = s->has_started ? kafka_read_block(s, demand, block, err) : SOURCE_IDLE;
+    if (r == SOURCE_BLOCK)
+        s->member->waited_ms = s->idle_at = 0;
+    else if (r == SOURCE_IDLE && s->config->settings->stop_at_end)
+        r = note_idle(s, err);
     return r == SOURCE_ENDED ? end(s, err) : r;
 }
 

@@ -15,6 +15,7 @@ struct kafka_member {
     struct buf all;            /* struct bookmark: the topics' partitions, once the consumer has connected. */
     bool has_joined;
     bool has_ever_connected;
+    int64_t waited_ms; /* For the cluster, since it last gave a block. */
     struct group_memory memory;
     struct error failure; /* It waits until what was read before it has landed. */
 };
@@ -33,6 +34,7 @@ struct kafka_source {
     bool is_revoked;
     bool has_ended;
     uint64_t unsaved_bytes;
+    int64_t idle_at; /* When the last call found nothing, or 0. */
 
     rd_kafka_message_t *held; /* The first of the next block. */
     struct message_tables tables;

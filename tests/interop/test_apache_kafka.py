@@ -9,6 +9,7 @@ from pathlib import Path
 import confluent_kafka
 import pyarrow.parquet
 import pytest
+from kafka_sites import BRISK, state_of, with_faults
 from support.command import PATIENCE
 from support.files import contents, landed, original, parse, parse_jsonl, published, read, rejects, write
 from support.kafka_broker import PASSWORD, USER
@@ -249,6 +250,23 @@ def test_a_run_to_the_end_that_is_interrupted_publishes_and_fails(tailrace, topi
     assert parse_jsonl(landed()) == numbers(result.written)
     tailrace.run(f"{t.once} {OUT}")
     assert parse_jsonl(landed()) == numbers(1000)
+
+
+def test_a_run_to_the_end_gives_up_on_a_cluster_that_has_gone(tailrace, topic, kafka):
+    t = topic()
+    tailrace.run(f"{t.once} {OUT}")
+    t.send(numbers(6))
+    arguments = f"{t.once} {OUT} {BRISK} --kafka-option socket.timeout.ms=1200"
+    member = tailrace.start(arguments, env=with_faults(calls="rename *.manifest", at=1, action="stop"))
+    member.wait_until(lambda: state_of(member) == "T")
+    kafka.process.send_signal(signal.SIGSTOP)
+    try:
+        member.signal(signal.SIGCONT)
+        assert member.finish(1).says("cannot commit", "has given nothing for 6 seconds")
+    finally:
+        kafka.process.send_signal(signal.SIGCONT)
+    tailrace.run(f"{t.once} {OUT}")
+    assert parse_jsonl(landed()) == numbers(6)
 
 
 def test_start_end_skips_only_what_was_there_at_first(tailrace, topic):
