@@ -53,12 +53,34 @@ static bool is_odd_integer(struct slice text)
            (digits.len + negative < text.len || (digits.ptr[0] == '0' && text.len > 1));
 }
 
+/* Such as 2024-1-1 and "epoch", which DuckDB turns into 2024-01-01 and 1970-01-01, and any time of day after a date. */
+static bool is_odd_date(struct slice text)
+{
+    struct slice rest = slice_trim(text);
+    const bool negative = scan_minus(&rest);
+    struct slice numbers[3];
+
+    if (slice_is_word(rest, "inf") || slice_is_word(rest, "infinity") || slice_is_word(rest, "epoch"))
+        return true;
+
+    bool has_dashes = true;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        numbers[i] = scan_digits(&rest);
+        if (numbers[i].len == 0 || (i < 2 && (rest.len == 0 || !memchr("-/\\ ", rest.ptr[0], 4))))
+            return false;
+        has_dashes &= i == 2 || rest.ptr[0] == '-';
+        rest = slice_from(rest, i < 2);
+    }
+    return negative || !has_dashes || numbers[0].len != 4 || numbers[1].len != 2 || numbers[2].len != 2 ||
+           text.len != sizeof("2024-01-01") - 1;
+}
+
 bool hive_keeps(struct value value, struct arena *scratch)
 {
     struct slice text;
 
     if (value.kind < VALUE_TEXT || value.kind > VALUE_ESCAPED)
         return value.kind < VALUE_TEXT;
-    return !value_text(value, scratch, &text) && text.len > 0 && !is_odd_integer(text) &&
+    return !value_text(value, scratch, &text) && text.len > 0 && !is_odd_integer(text) && !is_odd_date(text) &&
            !slice_is_word(text, "null") && !slice_equal(text, SLICE(NULL_PARTITION));
 }

@@ -113,6 +113,13 @@ static void rename_column(struct plan *plan, const struct table *table, struct t
     column->stored_name = arena_copy(&plan->arena, buf_slice(&name));
 }
 
+/* Readers give a folder's value as text, an integer or a date. */
+static bool folder_keeps_type(const struct type *type)
+{
+    return type->kind == TYPE_INTEGER || type->kind == TYPE_DATE || type->kind == TYPE_ENUM ||
+           (type->kind == TYPE_TEXT && !type->is_json);
+}
+
 static void make_way_for_folders(struct plan *plan, const struct guesses *guesses, struct table *table)
 {
     size_t stored = table->count;
@@ -120,8 +127,8 @@ static void make_way_for_folders(struct plan *plan, const struct guesses *guesse
     for (struct table_column *column = table->columns; column < table->columns + table->count; column++) {
         const enum hive_role role = hive_role_of(plan->selection->route, column->name);
 
-        column->in_path =
-            role == HIVE_HOLDS_FIELD && stored > 1 && !column->type->is_json && guesses_fit_path(guesses, column->name);
+        column->in_path = role == HIVE_HOLDS_FIELD && stored > 1 && folder_keeps_type(column->type) &&
+                          guesses_fit_path(guesses, column->name);
         stored -= column->in_path;
         if (role != HIVE_NONE && !column->in_path)
             rename_column(plan, table, column);
