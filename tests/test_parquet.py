@@ -196,8 +196,24 @@ def test_files_roll_by_count_exactly_and_by_size_roughly(tailrace):
     tailrace.run("in.jsonl -o out/{id}.parquet --roll-size 100K")
     *sizes, _ = [Path("out", name).stat().st_size for name in published()]
     assert len(sizes) >= 2
-    assert all(90 << 10 < size < 150 << 10 for size in sizes), sizes
+    assert all(95 << 10 < size < 115 << 10 for size in sizes), sizes
     assert all_records() == typed(records)
+
+
+@pytest.mark.parametrize(("distinct", "run"), [(1500, 1), (200, 40), (100_000, 10)])
+def test_files_of_repeated_values_roll_near_their_size_on_any_number_of_threads(tailrace, distinct, run):
+    rng = random.Random(distinct)
+    words = [rng.randbytes(8).hex() for _ in range(distinct)]
+    write("in.jsonl", "".join(f'{{"v":"{rng.choice(words)}"}}\n' * run for _ in range(250_000 // run)))
+    limit = (16 if distinct == 200 else 64) << 10
+    found = []
+    for threads in 1, 4:
+        tailrace.run(f"in.jsonl -o out{threads}/{{id}}.parquet --roll-size {limit} --threads {threads}")
+        found.append([Path(f"out{threads}", name).read_bytes() for name in published(f"out{threads}")])
+    assert found[0] == found[1]
+    *sizes, _ = map(len, found[0])
+    assert len(sizes) >= 2
+    assert all(0.9 * limit < size < 1.15 * limit for size in sizes), sizes
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@
 #define PIECE_SIZE_MIN (4 * KIB)
 #define PIECE_SIZE_MAX (4 * MIB)
 #define PIECES_IN_MEMORY 128
+#define PIECES_IN_FILE_MIN 8
 
 static void free_layout(struct shared_layout *layout)
 {
@@ -41,7 +42,7 @@ static void use(const struct layouts *all, struct shared_layout *layout, struct 
     draft->layout_id = layout->id;
     draft->piece_size = MIN(wanted, affordable);
     if (all->roll_size > 0)
-        draft->piece_size = MIN(draft->piece_size, MAX(all->roll_size / 2, PIECE_SIZE_MIN));
+        draft->piece_size = MIN(draft->piece_size, MAX(all->roll_size / PIECES_IN_FILE_MIN, PIECE_SIZE_MIN));
 }
 
 int layouts_begin_part(struct layouts *all, struct draft *draft, struct slice header, struct error *err)

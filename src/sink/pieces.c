@@ -57,9 +57,9 @@ struct pieces *pieces_new(const struct piece_config *config)
     p->capacity = capacity;
     p->compressors = (void **)calloc(config->threads, sizeof(void *));
     if (p->compressors && config->layouts)
-        p->row_groups =
-            row_groups_new(&(struct row_group_config){config->codec, config->level, config->layouts->memory,
-                                                      config->threads, config->crew, config->tails, store, p});
+        p->row_groups = row_groups_new(&(struct row_group_config){config->codec, config->level, config->layouts->memory,
+                                                                  config->layouts->roll_size, config->threads,
+                                                                  config->crew, config->tails, store, p});
     if (p->compressors && (p->row_groups || !config->layouts))
         return p;
     free((void *)p->compressors);

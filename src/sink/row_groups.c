@@ -124,10 +124,21 @@ static void start_column(struct row_groups *g, const struct parquet_layout *layo
     crew_submit(g->config.crew, &t->task);
 }
 
+/* Call for the columns in order. Later ones are made meanwhile. Returns NULL when memory has run out. */
+static struct column_task *await_column(struct row_groups *g, const struct parquet_layout *layout, size_t column,
+                                        unsigned thread)
+{
+    struct column_task *t = &g->tasks[column % g->task_count];
+    const size_t end = MIN(column + g->task_count, parquet_column_count(layout));
+
+    for (size_t next = column == 0 ? 0 : column + g->task_count - 1; next < end; next++)
+        start_column(g, layout, next);
+    crew_await(g->config.crew, &t->task, thread);
+    return t->sound ? t : NULL;
+}
+
 static int write_chunk(struct row_groups *g, struct part *part, struct column_task *t, struct error *err)
 {
-    if (!t->sound)
-        return error_memory(err);
     parquet_add_chunk(t->layout, t->column, &t->chunk, g->config.codec, part->stored + g->unwritten.len, &g->metadata);
 
     int r = put(g, part, buf_slice(&t->chunk.head), err);
@@ -146,7 +157,7 @@ static int take_stripes(struct row_groups *g, struct draft *draft, struct error 
 {
     struct tails *tails = g->config.tails;
 
-    g->unread.len = 0;
+    g->unread.len = g->stripes.len = 0;
     /* Room for a whole row group at once, since growing by steps would overshoot. What is not used takes no memory. */
     (void)buf_reserve(&g->stripes, group_size(g) * 9 / 8);
     if (tail_take(tails, &tails->spill, &draft->stripes, &g->stripes, err) < 0)
@@ -163,7 +174,6 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
 {
     struct draft *draft = &part->draft;
     const struct parquet_layout *layout = draft->layout->columns;
-    const size_t count = parquet_column_count(layout);
     uint64_t plain_len = 0;
 
     if (take_stripes(g, draft, err) < 0)
@@ -171,25 +181,64 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
     begin_file(g, part);
     buf_recycle(&g->metadata, BUFFER_KEPT);
     parquet_add_group_start(layout, &g->metadata);
-    for (size_t column = 0, started = 0; column < count; column++) {
-        struct column_task *t = &g->tasks[column % g->task_count];
+    for (size_t column = 0; column < parquet_column_count(layout); column++) {
+        struct column_task *t = await_column(g, layout, column, thread);
 
-        while (started < MIN(column + g->task_count, count))
-            start_column(g, layout, started++);
-        crew_await(g->config.crew, &t->task, thread);
+        if (!t)
+            return error_memory(err);
         if (write_chunk(g, part, t, err) < 0)
             return error_code(err);
         plain_len += t->chunk.plain_len;
     }
     parquet_add_group_end(draft->stripe_rows, plain_len, &g->metadata);
     buf_recycle(&g->stripes, group_size(g) * 5 / 4);
-    draft->stripe_rows = draft->expected = 0;
+    draft->stripe_rows = draft->guess = draft->measured_guess = draft->measured = 0;
     draft->group_count++;
     if (tail_length(&draft->footer) + g->metadata.len > INT32_MAX / 2)
         return error_set(err, -EFBIG, "a Parquet file's footer would pass 1G; put {id} in the output's name");
     return !g->metadata.failed && tail_append(g->config.tails, &draft->footer, buf_slice(&g->metadata))
                ? 0
                : error_memory(err);
+}
+
+/* Makes the row group as it stands only to learn its size, since a dictionary and its compression are hard to guess. */
+static int measure_group(struct row_groups *g, struct draft *draft, unsigned thread, struct error *err)
+{
+    const struct parquet_layout *layout = draft->layout->columns;
+
+    if (take_stripes(g, draft, err) < 0)
+        return error_code(err);
+    draft->measured_guess = draft->guess;
+    draft->measured = 0;
+    for (size_t column = 0; column < parquet_column_count(layout); column++) {
+        const struct column_task *t = await_column(g, layout, column, thread);
+
+        if (!t)
+            return error_memory(err);
+        draft->measured += t->chunk.stored_len;
+    }
+    return tail_append(g->config.tails, &draft->stripes, buf_slice(&g->stripes)) ? 0 : error_memory(err);
+}
+
+static uint64_t expected_size(const struct draft *draft)
+{
+    return draft->measured_guess > 0 ? draft->guess * draft->measured / draft->measured_guess : draft->guess;
+}
+
+/* A row group that may fill the file is measured, but only when it has grown by a share, which bounds the cost. */
+static int update_file_size(struct row_groups *g, struct part *part, uint64_t rows_len, unsigned thread,
+                            struct error *err)
+{
+    struct draft *draft = &part->draft;
+    const uint64_t settled = part->stored + tail_length(&draft->footer);
+    const uint64_t room = g->config.roll_size - MIN(settled, g->config.roll_size);
+    const uint64_t step = draft->measured_guess / (expected_size(draft) >= room ? 16 : 8);
+    const uint64_t growth = draft->guess - draft->measured_guess;
+
+    if (room > 0 && draft->measured + growth >= room && growth > step && measure_group(g, draft, thread, err) < 0)
+        return error_code(err);
+    draft->file_size = MIN(settled + expected_size(draft), draft->file_size + rows_len * DRAFT_GROWTH_MAX);
+    return 0;
 }
 
 int row_groups_add(struct row_groups *g, struct part *part, struct slice stripe, struct stripe_size size,
@@ -200,10 +249,11 @@ int row_groups_add(struct row_groups *g, struct part *part, struct slice stripe,
     if (!tail_append(g->config.tails, &draft->stripes, stripe))
         return error_memory(err);
     draft->stripe_rows += size.rows;
-    draft->expected += size.expected;
-    if (draft->stripe_rows < GROUP_ROWS && tail_length(&draft->stripes) < group_size(g))
-        return 0;
-    return write_group(g, part, thread, err) < 0 ? error_code(err) : flush(g, part, err);
+    draft->guess += size.guess;
+    if ((draft->stripe_rows >= GROUP_ROWS || tail_length(&draft->stripes) >= group_size(g)) &&
+        (write_group(g, part, thread, err) < 0 || flush(g, part, err) < 0))
+        return error_code(err);
+    return part->sealed ? 0 : update_file_size(g, part, size.rows_len, thread, err);
 }
 
 int row_groups_end_file(struct row_groups *g, struct part *part, unsigned thread, struct error *err)

@@ -12,6 +12,7 @@ struct row_group_config {
     const struct codec *codec; /* Or NULL. */
     int level;
     size_t memory;
+    uint64_t roll_size; /* Or 0. */
     unsigned threads;
     struct crew *crew;
     struct tails *tails;

@@ -31,7 +31,8 @@ void parquet_bench_free(struct parquet_bench *bench);
 
 struct stripe_size {
     uint64_t rows;
-    uint64_t expected; /* About how many bytes it will add to the file. */
+    uint64_t rows_len;
+    uint64_t guess; /* Of how many bytes it will add to the file. It is seldom too low. */
 };
 
 /* Appends a stripe. The rows have BUF_SLACK after them. Returns false when memory has run out. */

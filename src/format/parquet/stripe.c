@@ -82,8 +82,7 @@ static size_t add_indices(struct parquet_bench *b, struct values v, struct value
     for (size_t i = 0; to && size > 0 && i < v.count; i++)
         (void)store32(to + i * size, (uint32_t)indices[i]);
     out->len += to ? v.count * size : 0;
-    return PAGE_OVERHEAD + b->body.len + size_of_indices(v.count, distinct.count) +
-           (distinct.count > v.count / 8 ? values_size(distinct) / 4 : 0);
+    return PAGE_OVERHEAD + b->body.len + size_of_indices(v.count, distinct.count) + values_size(distinct);
 }
 
 static size_t add_page(struct parquet_bench *b, struct values v, size_t entry_count, struct buf *out)
@@ -100,7 +99,7 @@ static size_t add_page(struct parquet_bench *b, struct values v, size_t entry_co
     return out->len - start;
 }
 
-/* Returns about how many bytes it will add to the file. */
+/* Returns a guess of how many bytes it will add to the file. */
 static size_t add_share(struct parquet_bench *b, const struct leaf *leaf, const struct vector *vector, struct buf *out)
 {
     const struct values v = {leaf, b->shredder.base, vector->words, vector->word_count};
@@ -131,7 +130,7 @@ static void end_length(struct buf *out, size_t start)
 bool parquet_stripe(struct parquet_bench *b, const struct parquet_layout *layout, struct slice rows, struct buf *out,
                     struct stripe_size *ret)
 {
-    *ret = (struct stripe_size){.rows = shred(&b->shredder, layout, rows)};
+    *ret = (struct stripe_size){.rows = shred(&b->shredder, layout, rows), .rows_len = rows.len};
     if (ret->rows == 0)
         return !b->shredder.failed;
 
@@ -139,7 +138,7 @@ bool parquet_stripe(struct parquet_bench *b, const struct parquet_layout *layout
     for (size_t i = 0; i < parquet_column_count(layout) && !b->shredder.failed; i++) {
         const size_t share = begin_length(out);
 
-        ret->expected += add_share(b, layout_leaf(layout, i), &BUF_ITEMS(&b->shredder.vectors, struct vector)[i], out);
+        ret->guess += add_share(b, layout_leaf(layout, i), &BUF_ITEMS(&b->shredder.vectors, struct vector)[i], out);
         end_length(out, share);
     }
     end_length(out, stripe);
