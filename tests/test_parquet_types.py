@@ -202,6 +202,7 @@ def test_a_time_is_never_cut(tailrace, kind, value, words):
         ("k={.k}", [1.5, 2.5], "k_value"),
         ("k={.k}", ["2024-1-1"], "k_value"),
         ("k={.k}", ["2024-01-01 12:00:00.10"], "k_value"),
+        ("k={.k}", ["0b11"], "k_value"),
         ("k={.k}", ["epoch"], "k_value"),
         ("k={.k}", ["2024-01-01", "1-2"], None),
         ("k={.k}", [1, "1"], "k_value"),

@@ -40,14 +40,14 @@ enum hive_role hive_role_of(const struct template *route, struct slice name)
     return HIVE_NONE;
 }
 
-/* Such as 007, +7 and 0x7, which readers turn into 7. */
+/* Such as 007, +7, 0x7 and 0b111, which readers turn into 7. */
 static bool is_odd_integer(struct slice text)
 {
     struct slice rest = slice_trim(text);
     const bool negative = scan_minus(&rest);
     const struct slice digits = scan_digits(&rest);
 
-    if (slice_equal(digits, SLICE("0")) && (scan_peek(&rest) | 0x20) == 'x')
+    if (slice_equal(digits, SLICE("0")) && ((scan_peek(&rest) | 0x20) == 'x' || (scan_peek(&rest) | 0x20) == 'b'))
         return true;
     return digits.len > 0 && rest.len == 0 &&
            (digits.len + negative < text.len || (digits.ptr[0] == '0' && text.len > 1));
