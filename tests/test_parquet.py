@@ -167,6 +167,22 @@ def test_kills_and_commits_between_row_groups_change_nothing(tailrace):
     assert Path("out/0.parquet").read_bytes() == Path("whole.parquet").read_bytes()
 
 
+def test_partitions_that_write_row_groups_in_turn_roll_at_the_same_places_through_kills(tailrace):
+    rng = random.Random(5)
+    records = [{"k": n % 2, "pad": rng.randbytes(2000).hex()} for n in range(7000)]
+    arguments = f"{SMALL} --roll-size 5M"
+    lines = jsonl(records).splitlines(keepends=True)
+    trickle_with_kills(tailrace, "in.jsonl", lines, f"-o out/{{.k}}/{{id}}.parquet {arguments}", kills=4)
+    tailrace.run(f"in.jsonl -o whole/{{.k}}/{{id}}.parquet {arguments}")
+    for k in 0, 1:
+        out, whole = (
+            [Path(root, name).read_bytes() for name in published(root)] for root in (f"out/{k}", f"whole/{k}")
+        )
+        assert out == whole
+        assert [len(Parquet(file).group_rows) for file in whole] == [3, 1]
+        assert all_records(f"whole/{k}") == records[k::2]
+
+
 def test_an_open_file_keeps_its_own_columns_across_a_kill(tailrace):
     new = [{"k": "new", "v": 1.5, "more": [True]}] * 5001
     write("in.jsonl", jsonl([{"k": "old", "v": 1}] * 5000 + new + new[:1000]))

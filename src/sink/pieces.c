@@ -262,5 +262,5 @@ int pieces_settle(struct pieces *p, const struct part *part, unsigned thread, st
 
     while (r == 0 && p->count > 0 && (!part || part->in_flight > 0))
         r = await_oldest(p, thread, err);
-    return r;
+    return r == 0 && p->row_groups ? row_groups_settle(p->row_groups, err) : r;
 }

@@ -1,10 +1,12 @@
 #include "sink/row_groups.h"
 
+#include "sink/backlog.h"
+
 #define GROUP_ROWS (1 << 20)
 /* Of a row group's stripes, which are in memory twice while it is written. */
 #define GROUP_SIZE (16 * MIB)
 #define GROUPS_IN_MEMORY 16
-#define WRITE_STEP (256 * KIB)
+#define HEAD_KEPT (256 * KIB)
 #define BUFFER_KEPT MIB
 
 struct column_task {
@@ -20,8 +22,8 @@ struct row_groups {
     struct row_group_config config;
     struct parquet_bench **benches; /* One for each thread, made when it first needs one. */
     struct buf stripes;
-    struct buf unread;    /* struct slice: what is left of each stripe. */
-    struct buf unwritten; /* Small things go out together. */
+    struct buf unread;      /* struct slice: what is left of each stripe. */
+    struct backlog backlog; /* It refers to `stripes`. */
     struct buf metadata;
     size_t task_count;
     struct column_task tasks[];
@@ -36,6 +38,7 @@ struct row_groups *row_groups_new(const struct row_group_config *config)
         return NULL;
     g->config = *config;
     g->task_count = task_count;
+    g->backlog = (struct backlog){.store = config->store, .context = config->context};
     g->benches = (struct parquet_bench **)calloc(config->threads, sizeof(void *));
     if (g->benches)
         return g;
@@ -54,7 +57,7 @@ void row_groups_free(struct row_groups *g)
     free((void *)g->benches);
     buf_done(&g->stripes);
     buf_done(&g->unread);
-    buf_done(&g->unwritten);
+    backlog_done(&g->backlog);
     buf_done(&g->metadata);
     free(g);
 }
@@ -74,28 +77,10 @@ bool row_groups_make_stripe(struct row_groups *g, const struct parquet_layout *l
     return bench && parquet_stripe(bench, layout, rows, out, ret);
 }
 
-static int flush(struct row_groups *g, struct part *part, struct error *err)
-{
-    const struct slice bytes = buf_slice(&g->unwritten);
-
-    g->unwritten.len = 0;
-    return g->unwritten.failed ? error_memory(err) : g->config.store(g->config.context, part, bytes, err);
-}
-
-static int put(struct row_groups *g, struct part *part, struct slice bytes, struct error *err)
-{
-    if (g->unwritten.len + bytes.len > WRITE_STEP && flush(g, part, err) < 0)
-        return error_code(err);
-    if (bytes.len > WRITE_STEP / 2)
-        return flush(g, part, err) < 0 ? error_code(err) : g->config.store(g->config.context, part, bytes, err);
-    buf_add(&g->unwritten, bytes);
-    return 0;
-}
-
 static void begin_file(struct row_groups *g, const struct part *part)
 {
-    if (part->stored + g->unwritten.len == 0)
-        buf_add(&g->unwritten, PARQUET_MAGIC);
+    if (backlog_end_of(&g->backlog, part) == 0)
+        backlog_refer(&g->backlog, PARQUET_MAGIC);
 }
 
 static void make_chunk(struct task *task, unsigned thread)
@@ -137,30 +122,37 @@ static struct column_task *await_column(struct row_groups *g, const struct parqu
     return t->sound ? t : NULL;
 }
 
-static int write_chunk(struct row_groups *g, struct part *part, struct column_task *t, struct error *err)
-{
-    parquet_add_chunk(t->layout, t->column, &t->chunk, g->config.codec, part->stored + g->unwritten.len, &g->metadata);
-
-    int r = put(g, part, buf_slice(&t->chunk.head), err);
-    for (size_t i = 0; r == 0 && i < BUF_COUNT(&t->chunk.pages, struct slice); i++)
-        r = put(g, part, BUF_ITEMS(&t->chunk.pages, struct slice)[i], err);
-    buf_recycle(&t->chunk.head, WRITE_STEP);
-    return r;
-}
-
 static size_t group_size(const struct row_groups *g)
 {
     return MIN(GROUP_SIZE, g->config.memory / GROUPS_IN_MEMORY);
 }
 
-static int take_stripes(struct row_groups *g, struct draft *draft, struct error *err)
+static int write_chunk(struct row_groups *g, struct part *part, struct column_task *t, struct error *err)
+{
+    struct backlog *backlog = &g->backlog;
+    const bool may_wait = !part->sealed && backlog->copies.len + t->chunk.head.len < group_size(g) / 4;
+
+    parquet_add_chunk(t->layout, t->column, &t->chunk, g->config.codec, backlog_end_of(backlog, part), &g->metadata);
+    (may_wait ? backlog_copy : backlog_refer)(backlog, buf_slice(&t->chunk.head));
+    for (size_t i = 0; i < BUF_COUNT(&t->chunk.pages, struct slice); i++)
+        backlog_refer(backlog, BUF_ITEMS(&t->chunk.pages, struct slice)[i]);
+
+    const int r = may_wait ? 0 : backlog_write(backlog, backlog->len, err);
+    buf_recycle(&t->chunk.head, HEAD_KEPT);
+    return r;
+}
+
+static int take_stripes(struct row_groups *g, struct part *part, struct error *err)
 {
     struct tails *tails = g->config.tails;
 
-    g->unread.len = g->stripes.len = 0;
+    if (backlog_begin(&g->backlog, part, err) < 0)
+        return error_code(err);
+    buf_recycle(&g->stripes, group_size(g) * 5 / 4);
+    g->unread.len = 0;
     /* Room for a whole row group at once, since growing by steps would overshoot. What is not used takes no memory. */
     (void)buf_reserve(&g->stripes, group_size(g) * 9 / 8);
-    if (tail_take(tails, &tails->spill, &draft->stripes, &g->stripes, err) < 0)
+    if (tail_take(tails, &tails->spill, &part->draft.stripes, &g->stripes, err) < 0)
         return error_code(err);
     for (struct slice rest = buf_slice(&g->stripes); rest.len > 0;) {
         const struct slice stripe = parquet_take(&rest);
@@ -176,7 +168,7 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
     const struct parquet_layout *layout = draft->layout->columns;
     uint64_t plain_len = 0;
 
-    if (take_stripes(g, draft, err) < 0)
+    if (take_stripes(g, part, err) < 0)
         return error_code(err);
     begin_file(g, part);
     buf_recycle(&g->metadata, BUFFER_KEPT);
@@ -191,7 +183,6 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
         plain_len += t->chunk.plain_len;
     }
     parquet_add_group_end(draft->stripe_rows, plain_len, &g->metadata);
-    buf_recycle(&g->stripes, group_size(g) * 5 / 4);
     draft->stripe_rows = draft->guess = draft->measured_guess = draft->measured = 0;
     draft->group_count++;
     if (tail_length(&draft->footer) + g->metadata.len > INT32_MAX / 2)
@@ -202,11 +193,12 @@ static int write_group(struct row_groups *g, struct part *part, unsigned thread,
 }
 
 /* Makes the row group as it stands only to learn its size, since a dictionary and its compression are hard to guess. */
-static int measure_group(struct row_groups *g, struct draft *draft, unsigned thread, struct error *err)
+static int measure_group(struct row_groups *g, struct part *part, unsigned thread, struct error *err)
 {
+    struct draft *draft = &part->draft;
     const struct parquet_layout *layout = draft->layout->columns;
 
-    if (take_stripes(g, draft, err) < 0)
+    if (take_stripes(g, part, err) < 0)
         return error_code(err);
     draft->measured_guess = draft->guess;
     draft->measured = 0;
@@ -230,12 +222,12 @@ static int update_file_size(struct row_groups *g, struct part *part, uint64_t ro
                             struct error *err)
 {
     struct draft *draft = &part->draft;
-    const uint64_t settled = part->stored + tail_length(&draft->footer);
+    const uint64_t settled = backlog_end_of(&g->backlog, part) + tail_length(&draft->footer);
     const uint64_t room = g->config.roll_size - MIN(settled, g->config.roll_size);
     const uint64_t step = draft->measured_guess / (expected_size(draft) >= room ? 16 : 8);
     const uint64_t growth = draft->guess - draft->measured_guess;
 
-    if (room > 0 && draft->measured + growth >= room && growth > step && measure_group(g, draft, thread, err) < 0)
+    if (room > 0 && draft->measured + growth >= room && growth > step && measure_group(g, part, thread, err) < 0)
         return error_code(err);
     draft->file_size = MIN(settled + expected_size(draft), draft->file_size + rows_len * DRAFT_GROWTH_MAX);
     return 0;
@@ -248,10 +240,12 @@ int row_groups_add(struct row_groups *g, struct part *part, struct slice stripe,
 
     if (!tail_append(g->config.tails, &draft->stripes, stripe))
         return error_memory(err);
+    if (backlog_write(&g->backlog, 2 * stripe.len, err) < 0)
+        return error_code(err);
     draft->stripe_rows += size.rows;
     draft->guess += size.guess;
     if ((draft->stripe_rows >= GROUP_ROWS || tail_length(&draft->stripes) >= group_size(g)) &&
-        (write_group(g, part, thread, err) < 0 || flush(g, part, err) < 0))
+        write_group(g, part, thread, err) < 0)
         return error_code(err);
     return part->sealed ? 0 : update_file_size(g, part, size.rows_len, thread, err);
 }
@@ -261,7 +255,7 @@ int row_groups_end_file(struct row_groups *g, struct part *part, unsigned thread
     struct draft *draft = &part->draft;
     struct tails *tails = g->config.tails;
 
-    if (draft->stripe_rows > 0 && write_group(g, part, thread, err) < 0)
+    if ((draft->stripe_rows > 0 ? write_group(g, part, thread, err) : backlog_begin(&g->backlog, part, err)) < 0)
         return error_code(err);
     begin_file(g, part);
     g->metadata.len = 0;
@@ -271,5 +265,14 @@ int row_groups_end_file(struct row_groups *g, struct part *part, unsigned thread
     parquet_add_footer_end(draft->layout->columns, &g->metadata);
     if (g->metadata.failed)
         return error_memory(err);
-    return put(g, part, buf_slice(&g->metadata), err) < 0 ? error_code(err) : flush(g, part, err);
+    backlog_refer(&g->backlog, buf_slice(&g->metadata));
+    return row_groups_settle(g, err);
+}
+
+int row_groups_settle(struct row_groups *g, struct error *err)
+{
+    const int r = backlog_finish(&g->backlog, err);
+
+    buf_recycle(&g->stripes, group_size(g) * 5 / 4);
+    return r;
 }

@@ -33,3 +33,5 @@ bool row_groups_make_stripe(struct row_groups *g, const struct parquet_layout *l
 int row_groups_add(struct row_groups *g, struct part *part, struct slice stripe, struct stripe_size size,
                    unsigned thread, struct error *err);
 int row_groups_end_file(struct row_groups *g, struct part *part, unsigned thread, struct error *err);
+/* A row group is written by steps, as more stripes are added. This writes what is left, as a commit needs. */
+int row_groups_settle(struct row_groups *g, struct error *err);
