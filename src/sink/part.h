@@ -84,7 +84,7 @@ static inline struct tail *part_tail(struct part *part, size_t index)
 /* Its size without what is in its tail or in flight. */
 static inline uint64_t part_size(const struct part *part)
 {
-    return part->target.size + part->stored + part->draft.expected + tail_length(&part->draft.footer);
+    return part->draft.layout_id ? part->draft.file_size : part->target.size + part->stored;
 }
 
 /* It grows in place, and has not even a header. */

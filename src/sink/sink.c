@@ -99,8 +99,9 @@ static uint64_t room_below(uint64_t limit, uint64_t used)
 static int is_full_after_piece(struct sink *sink, struct part *part, unsigned thread, struct error *err)
 {
     const uint64_t limit = sink->config.rolling.size;
+    const uint64_t growth = part->draft.layout ? part->in_flight * DRAFT_GROWTH_MAX : part->in_flight * 33 / 32 + KIB;
 
-    if (limit == 0 || part_size(part) + part->in_flight + part->in_flight / 32 + KIB < limit)
+    if (limit == 0 || part_size(part) + growth < limit)
         return 0;
 
     const int r = pieces_settle(sink->pieces, part, thread, err);

@@ -65,7 +65,7 @@ USUAL = (
     *("main", "conversion", "overwrite", "many-partitions", "link-fallback"),
     *("in-place-partitioned", "append-gzip", "follow-copytruncate", "follow-multiline", "watch-delete", "move-far"),
     *("after-move", "after-move-far", "after-compress"),
-    *("xml-to-json-xz", "tar-gz", "bundles"),
+    *("xml-to-json-xz", "tar-gz", "bundles", "parquet"),
 )
 
 
