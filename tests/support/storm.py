@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,7 +46,9 @@ class Spout:
         streams = {"__ack_init": ["id", "init-val", "spout-task"]} | (declared or {"default": ["log"]})
         context = {"taskid": 9 + task, "task->component": components, "stream->outputfields": streams}
         conf = {"topology.name": 'a "}] \\', "nested": [{"pidDir": "/wrong"}, 1.5e3, None]}
-        self.send(json.dumps({"conf": conf, "pidDir": str(self.pid_folder), "context": context}, indent=1))
+        # A spout whose flags are wrong may have ended by now.
+        with suppress(BrokenPipeError):
+            self.send(json.dumps({"conf": conf, "pidDir": str(self.pid_folder), "context": context}, indent=1))
         self.greeting = self.receive()
 
     def send(self, text):
