@@ -86,6 +86,7 @@ def test_lines_stay_lines_and_other_records_are_json(spout):
         ("in.log", {"default": ["lgo"]}, ['"lgo"', "--emit"]),
         ("in.log --emit logs=log", None, ["logs", "does not declare"]),
         ("in.log --emit log,path", None, ["2 fields", "declares 1"]),
+        ("in.log --emit log --emit default=path", None, ["default", "twice"]),
         ("in.log --roll-size 1M", None, ["--roll-size", "remove it"]),
         ("in.log -o out.log", None, ["--output", "remove it"]),
         ("in.log --format csv", None, ["lines or jsonl"]),

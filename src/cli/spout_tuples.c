@@ -73,6 +73,13 @@ static tailrace_status add_stream(struct tuples *t, char *name)
 {
     if (!name)
         return out_of_memory();
+    for (size_t i = 0; i < t->count; i++) {
+        if (strcmp(name, t->streams[i].name) == 0) {
+            say("--emit names the stream %s twice, so it would get each record twice; list its fields in one", name);
+            free(name);
+            return TAILRACE_USAGE;
+        }
+    }
     if (t->count < STREAMS_MAX) {
         t->streams[t->count++].name = name;
         return TAILRACE_OK;
