@@ -60,5 +60,5 @@ install_manual(bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions tailrac
 install_manual(zsh ${CMAKE_INSTALL_DATADIR}/zsh/site-functions _tailrace)
 install_manual(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d tailrace.fish)
 
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
