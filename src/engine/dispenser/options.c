@@ -85,7 +85,7 @@ int dispenser_open_job(struct dispenser *d, const struct settings *settings, str
     d->settings.line_end = "";
     job_init(job, &d->settings, &d->control->reporter);
     job->source.share = share;
-    if (check_options(settings, share, err) < 0 ||
+    if (check_options(settings, share, err) < 0 || template_parse("", 0, &job->arena, &job->name, err) < 0 ||
         (settings->state && open_folder(job, settings->state, share, err) < 0))
         return error_code(err);
     job->format = format_by_word(slice_of(settings->format ? settings->format : "jsonl"));
