@@ -15,7 +15,8 @@ def test_partitions_land_in_s3(tailrace, bucket):
 def test_a_consumer_group_lands_each_record_once(tailrace, topic):
     source = topic(2)
     for numbers in range(500), range(500, 700):
-        source.fill(numbers)
+        for partition in range(2):
+            source.send([{"p": partition, "n": n} for n in numbers], partition)
         tailrace.run(f"{source.once} --input-format jsonl -o out/{{partition}}-{{id}}.parquet")
     assert len(published()) == 4
     found = pq.read_table("out").sort_by([("p", "ascending"), ("n", "ascending")])
