@@ -66,7 +66,7 @@ static bool is_odd_date(struct slice text)
     bool has_dashes = true;
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         numbers[i] = scan_digits(&rest);
-        if (numbers[i].len == 0 || (i < 2 && (rest.len == 0 || !memchr("-/\\ ", rest.ptr[0], 4))))
+        if (numbers[i].len == 0 || (i < 2 && (scan_peek(&rest) == 0 || !strchr("-/\\ ", rest.ptr[0]))))
             return false;
         has_dashes &= i == 2 || rest.ptr[0] == '-';
         rest = slice_from(rest, i < 2);

@@ -2,7 +2,6 @@
 #include "codec/blocks.h"
 #include "format/parquet/layout.h"
 #include "format/parquet/thrift.h"
-#include "tailrace.h"
 
 /* The numbers are Parquet's. 0 is no compression. */
 static const struct {
@@ -88,7 +87,7 @@ void parquet_add_footer_end(const struct parquet_layout *layout, struct buf *out
     char len[sizeof(uint32_t)];
 
     /* Readers parse this. */
-    thrift_binary(&t, 6, SLICE("tailrace version " TAILRACE_VERSION));
+    thrift_binary(&t, 6, SLICE("tailrace version " PROJECT_VERSION));
     /* Without these, readers may not trust the statistics. */
     thrift_list(&t, 7, THRIFT_STRUCT, parquet_column_count(layout));
     for (size_t i = 0; i < parquet_column_count(layout); i++) {
