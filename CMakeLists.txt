@@ -42,6 +42,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*.simd.c)
+set_source_files_properties(src/format/parquet/footer.c PROPERTIES COMPILE_DEFINITIONS PROJECT_VERSION="${PROJECT_VERSION}")
 if(TAILRACE_KAFKA)
   pkg_check_modules(kafka REQUIRED rdkafka>=2)
   target_include_directories(common SYSTEM INTERFACE ${kafka_INCLUDEDIR})
