@@ -141,7 +141,7 @@ static bool emit_next(struct spout *s)
     /* Storm takes an exit for a crash, so the spout stays. */
     s->has_ended = next == TAILRACE_NEXT_END;
     if (s->has_ended)
-        wire_log(LOG_INFO, "the input has ended, and all of it is acknowledged");
+        wire_log(LOG_INFO, "the input has ended, and all that was read is acknowledged");
     return next == TAILRACE_NEXT_RECORD ? tuples_emit(s->tuples, s->source, &record) : next != TAILRACE_NEXT_FAILED;
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support.command import BINARY, PATIENCE, wait_until
 
-ENDED = "tailrace: the input has ended, and all of it is acknowledged"
+ENDED = "tailrace: the input has ended, and all that was read is acknowledged"
 
 
 @dataclass
