@@ -74,7 +74,8 @@ def in_bash(share, line):
 
 
 def in_zsh(share, line):
-    setup = f"fpath=({shlex.quote(str(share))}/zsh/site-functions $fpath); autoload compinit; compinit -u -d {share}/../../zcompdump"
+    folder = shlex.quote(str(share))
+    setup = f"fpath=({folder}/zsh/site-functions $fpath); autoload compinit; compinit -u -d {folder}/../../zcompdump"
     return typed_into(["zsh", "-f"], setup, line)
 
 
