@@ -301,6 +301,16 @@ def test_status_and_forget_work_on_the_state(spout, tailrace):
     assert logs(spout("in --state in", task=tasks.index(owner), tasks=2).drain()) == ["a 0", "a 2", "a 3", "a 4"]
 
 
+def test_status_counts_the_rejects_of_all_runs(spout, tailrace):
+    for count, name in enumerate("ab", 1):
+        write(f"in/{name}.jsonl", "{bad\n{}\n")
+        task = spout("in --state state")
+        task.drain()
+        task.finish(status=3)
+        (pipeline,) = json.loads(tailrace.run("state --json", command="status").stdout)["pipelines"]
+        assert pipeline["rejected_records"] == count
+
+
 def test_the_state_may_lie_among_the_input(spout):
     write("in/a.jsonl", "1\nbad\n")
     task = spout("in --state in")

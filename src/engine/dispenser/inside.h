@@ -19,7 +19,8 @@
 struct keeping {
     struct state state;
     struct ledger *ledger;    /* NULL without --state. */
-    struct progress progress; /* Only its count of commits. */
+    struct progress progress; /* Only its counts of commits and of rejects. */
+    uint64_t rejected_before; /* By earlier runs. */
     struct description_writer description;
     struct buf rejects_path;
     int rejects_fd;

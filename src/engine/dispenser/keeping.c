@@ -31,6 +31,7 @@ static int open_ledger(struct dispenser *d, struct error *err)
         progress_load(&k->progress, k->ledger, err) < 0 ||
         description_prepare(&k->description, &d->job, d->source, k->ledger, err) < 0)
         return error_code(err);
+    k->rejected_before = k->progress.rejected;
     if (k->progress.commit < state->witnessed)
         return error_set(err, -EBADMSG, "its ledger ends at commit %ju of %ju", k->progress.commit, state->witnessed);
     if (k->progress.commit == 0 && share.count > 1)

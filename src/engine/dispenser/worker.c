@@ -78,6 +78,7 @@ static void take_orders(struct dispenser *d, struct orders *o)
 static int commit(struct dispenser *d, const struct orders *o, struct error *err)
 {
     d->committed_at = steady_ms();
+    d->keeping.progress.rejected = d->keeping.rejected_before + o->rejected;
     if (keeping_commit(d, err) < 0)
         return error_code(err);
     field_watch_report(&d->refill.watch, d->input_over ? 1 : ROWS_BEFORE_FIELD_REPORT, &d->control->reporter);
