@@ -143,6 +143,9 @@ static void sum_up_outputs(const struct survey *s, struct sheet *sheet)
     sheet_number(sheet, "published_files", published.files);
     sheet_number(sheet, "published_records", published.records);
     sheet_size(sheet, "published_size_bytes", published.bytes);
+    /* A source, which has no output, keeps a count in place of a record of its files of rejects. */
+    if (s->resident->description.name.count == 0)
+        rejects.records = s->resident->progress.rejected;
     sheet_number(sheet, "rejected_records", rejects.records);
     if (sheet->as_json || owed > 0)
         sheet_number(sheet, "files_owed_work", owed);
