@@ -147,6 +147,31 @@ def test_a_name_is_not_used_again_while_its_checksum_file_is_there(tailrace, fol
     assert sorted(published(folder)) == ["a.1.jsonl", "a.1.jsonl.sha256", "a.jsonl.sha256"]
 
 
+@pytest.mark.parametrize("folder", ["out", "done"])
+def test_a_later_run_does_not_use_the_names_that_a_consumer_has_taken(tailrace, folder):
+    arguments = "--input-format jsonl -o out/{.k}.jsonl" + " --move-to done" * (folder == "done")
+    for number in ["", ".1", ".2"]:
+        tailrace.run(arguments, pipe="".join(f'{{"k":"k{key}"}}\n' for key in range(200)))
+        assert set(published(folder)) == {f"k{key}{number}.jsonl" for key in range(200)}
+        for name in published(folder):
+            os.remove(f"{folder}/{name}")
+
+
+def test_announcements_that_a_power_cut_has_holed_are_written_anew(tailrace):
+    write("in.log", LINES)
+    write("files.jsonl", b'{"path":"old"}\n{"pa'.ljust(512, b"\0") + b'end"}\n{"path":"owed"}\n')
+    tailrace.run(f"{IN_TWOS} --announce files.jsonl")
+    assert [Path(line["path"]).name for line in announced()] == ["old", "0.log", "1.log", "2.log"]
+
+
+def test_an_emptied_folder_stays_if_it_has_permissions_of_its_own(tailrace):
+    write("in.jsonl", '{"k":"usual"}\n{"k":"special"}\n')
+    os.makedirs("out/special")
+    os.chmod("out/special", 0o710)
+    tailrace.run("in.jsonl -o out/{.k}/{id}.jsonl --move-to done")
+    assert sorted(os.listdir("out")) == [".tailrace", "special"]
+
+
 def test_a_move_that_fails_is_owed_to_the_next_run(tailrace):
     write("in.jsonl", '{"k":"a"}\n')
     write("done/a", "in the way")
@@ -210,6 +235,7 @@ def test_the_link_leads_to_the_newest_file_wherever_that_is(tailrace):
         ("-o out/{id}.log --move-to s3://bucket/x", "path of a folder"),
         ("-o out/{id}.log --link in.log", "not a link"),
         ("-o out.log --link out.log", "the output itself"),
+        ("-o out/{id}.log --link last --announce last", "same path"),
         ("-o out/{id}.log --announce .", "is a folder"),
         ("-o out/{id}.log --follow --success-file", "there is none"),
         ("-o out/{id}.log --compress-closed gzip", "is for --in-place"),

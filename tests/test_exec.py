@@ -6,6 +6,7 @@ import signal
 import zlib
 from pathlib import Path
 
+import pytest
 from support.files import published, write
 
 LIVE = "-o out/{id}.log --roll-count 1 --commit-interval 10ms"
@@ -120,3 +121,16 @@ def test_retention_spares_a_file_until_its_command_has_succeeded(tailrace):
     run.wait_until(lambda: not published())
     run.finish()
     assert noted() == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize("output", ["out/{.k}.jsonl", "out/a.jsonl"])
+def test_a_file_is_not_overwritten_while_its_command_is_owed(tailrace, output):
+    arguments = f"in.jsonl -o {output} --if-exists overwrite " + script('cat "$1" >> partner/all')
+    first, second = '{"k":"a","day":1}\n', '{"k":"a","day":22}\n'
+    write("in.jsonl", first)
+    tailrace.run(arguments, status=1)
+    write("in.jsonl", second)
+    assert tailrace.run(arguments, status=1).says("ended with status", "next run")
+    os.mkdir("partner")
+    tailrace.run(arguments)
+    assert Path("partner/all").read_text() == first + second

@@ -188,6 +188,8 @@ static int refuse_clashes(const struct job *job, struct error *err)
     if (plan->destination && strcmp(plan->destination, plan->root) == 0)
         return error_usage(err, "--move-to %s is where the files are already; name another folder",
                            job->settings->move_to);
+    if (plan->link && plan->announce && strcmp(plan->link, plan->announce) == 0)
+        return error_usage(err, "--link and --announce name the same path; give each its own");
     if (is_output_itself(job, plan->link) || is_output_itself(job, plan->announce))
         return error_usage(err, "--%s names the output itself; name another path",
                            is_output_itself(job, plan->link) ? "link" : "announce");

@@ -3,6 +3,9 @@
 #include "base/hash.h"
 #include "format/format.h"
 
+/* How many hints a name can choose from. */
+#define HINT_WAYS 16
+
 void free_names_done(struct free_names *n)
 {
     map_done(&n->held);
@@ -18,13 +21,50 @@ static const char *numbered(const char *wanted, uint64_t number, struct buf *out
     return buf_text(out);
 }
 
+static struct name_hint *hint_for(struct free_names *n, uint64_t hash)
+{
+    struct name_hint *first = &n->hints[hash % (NAME_HINTS / HINT_WAYS) * HINT_WAYS];
+    struct name_hint *hint = first;
+
+    for (struct name_hint *other = first; other < first + HINT_WAYS && hint->next.hash != hash; other++) {
+        if (other->next.hash == hash || other->last_use < hint->last_use)
+            hint = other;
+    }
+    if (hint->next.hash != hash)
+        hint->next = (struct name_count){.hash = hash};
+    hint->last_use = ++n->uses;
+    return hint;
+}
+
 static struct name_count *hint_at(struct free_names *n, uint64_t hash)
 {
-    struct name_count *hint = &n->hints[hash % NAME_HINTS];
+    return &hint_for(n, hash)->next;
+}
 
-    if (hint->hash != hash)
-        *hint = (struct name_count){.hash = hash};
-    return hint;
+void free_names_remember(struct free_names *n, const char *wanted, struct transaction *t)
+{
+    const struct name_hint *hint = hint_for(n, hash_bytes(slice_of(wanted)));
+
+    pack_number(&t->value, hint->next.hash);
+    pack_number(&t->value, hint->next.count);
+    pack_number(&t->value, hint->last_use);
+    transaction_put(t, ENTRY_HISTORY, FIRST_NAME_HINT_ID + (uint64_t)(hint - n->hints));
+}
+
+static int load_hint(void *context, uint64_t id, struct unpacker *value, struct error *err)
+{
+    struct free_names *n = context;
+
+    (void)err;
+    if (id < FIRST_NAME_HINT_ID)
+        return 0;
+
+    struct name_hint *hint = &n->hints[(id - FIRST_NAME_HINT_ID) % NAME_HINTS];
+    hint->next.hash = unpack_number(value);
+    hint->next.count = unpack_number(value);
+    hint->last_use = unpack_number(value);
+    n->uses = MAX(n->uses, hint->last_use);
+    return 0;
 }
 
 struct name_count free_names_progress(struct free_names *n, const char *wanted)
@@ -119,9 +159,11 @@ static int load_claim(void *context, uint64_t hash, struct unpacker *value, stru
     return 0;
 }
 
-int free_names_load_claims(struct free_names *n, struct ledger *ledger, struct error *err)
+int free_names_load(struct free_names *n, struct ledger *ledger, struct error *err)
 {
-    return ledger_load(ledger, ENTRY_REPLACED_NAME, load_claim, n, err);
+    const int r = ledger_load(ledger, ENTRY_HISTORY, load_hint, n, err);
+
+    return r < 0 ? r : ledger_load(ledger, ENTRY_REPLACED_NAME, load_claim, n, err);
 }
 
 void free_names_drop_claims(struct free_names *n, struct transaction *t)

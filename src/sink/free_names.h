@@ -7,11 +7,18 @@
 #include "base/map.h"
 #include "ledger/ledger.h"
 
-#define NAME_HINTS 1024
+#define NAME_HINTS 4096
+/* The entries of ENTRY_HISTORY from this id on are the hints. */
+#define FIRST_NAME_HINT_ID 16
 
 struct name_count {
     uint64_t hash;
     uint64_t count;
+};
+
+struct name_hint {
+    struct name_count next; /* The number to try. */
+    uint64_t last_use;
 };
 
 struct free_names {
@@ -19,7 +26,8 @@ struct free_names {
     struct arena held_texts;
     struct map claimed; /* struct name_count: how often this run has used each name that it may replace. */
     struct arena claims;
-    struct name_count hints[NAME_HINTS]; /* The next number to try for names that were used lately. */
+    struct name_hint hints[NAME_HINTS]; /* For the names that were used lately. */
+    uint64_t uses;
 };
 
 /* Returns 1 if the name is taken, and otherwise 0. */
@@ -31,6 +39,8 @@ enum numbering {
     NUMBER_IF_USED /* Also if a file had it lately, and has been taken away. */
 };
 
+/* Call it first, if at all. */
+int free_names_load(struct free_names *n, struct ledger *ledger, struct error *err);
 void free_names_done(struct free_names *n);
 
 /* Finds a name that is neither held nor taken, and holds it. */
@@ -39,6 +49,8 @@ int free_names_find(struct free_names *n, const char *wanted, enum numbering num
 /* How far the name has been numbered. Another process can go on from there. */
 struct name_count free_names_progress(struct free_names *n, const char *wanted);
 void free_names_resume(struct free_names *n, struct name_count progress);
+/* Keeps that for later runs, which may find the files taken away. */
+void free_names_remember(struct free_names *n, const char *wanted, struct transaction *t);
 int free_names_hold(struct free_names *n, const char *name, struct error *err);
 /* Call once every held name is a file's, or will not be. */
 void free_names_release(struct free_names *n);
@@ -46,5 +58,4 @@ void free_names_release(struct free_names *n);
 /* Under overwrite, finds a name that no file of this run has had. */
 int free_names_claim(struct free_names *n, const char *wanted, struct transaction *t, struct buf *out,
                      struct error *err);
-int free_names_load_claims(struct free_names *n, struct ledger *ledger, struct error *err);
 void free_names_drop_claims(struct free_names *n, struct transaction *t);

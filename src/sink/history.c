@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 
+#define COUNTERS_ID 0
 #define WINDOW 256
 /* How many more a patrol looks at, for as long as it finds them gone. */
 #define EXTRA_LOOKS 16384
@@ -17,7 +18,7 @@ static int load_counters(void *context, uint64_t id, struct unpacker *value, str
     struct history *h = context;
 
     (void)err;
-    if (id == MISSING_FILES_ID)
+    if (id != COUNTERS_ID)
         return 0;
     h->next_sequence = h->first_of_process = unpack_number(value);
     h->cursor = unpack_number(value);
@@ -59,7 +60,7 @@ void history_save(struct history *h, struct transaction *t)
     h->changed = false;
     pack_number(&t->value, h->next_sequence);
     pack_number(&t->value, h->cursor);
-    transaction_put(t, ENTRY_HISTORY, 0);
+    transaction_put(t, ENTRY_HISTORY, COUNTERS_ID);
 }
 
 struct suspect {

@@ -141,9 +141,12 @@ int publisher_complete(struct publisher *p, struct sealed_part *part, struct tra
 
     if (part->is_shown || (!part->needs_name && !needs_digest))
         return 0;
-    if ((needs_digest && take_digest(p, part, err) < 0) ||
-        (part->needs_name && find_name(p, part, NUMBER_IF_USED, err) < 0))
+
+    const bool takes_name = part->needs_name;
+    if ((needs_digest && take_digest(p, part, err) < 0) || (takes_name && find_name(p, part, NUMBER_IF_USED, err) < 0))
         return error_code(err);
+    if (takes_name && p->config.names_recur && !part->file.is_rejects)
+        free_names_remember(&p->names, part->wanted, t);
     sealed_part_put(part, t);
     return 0;
 }
@@ -208,9 +211,10 @@ int publisher_open(const struct publisher_config *config, struct publisher **ret
     p->plan = config->after.plan;
     p->root = config->after.location->root;
     p->after = after_new(&config->after);
-    if ((!p->after && error_memory(err) < 0) || ledger_load(ledger, ENTRY_SEALED_PART, load_part, p, err) < 0 ||
+    if ((!p->after && error_memory(err) < 0) || free_names_load(&p->names, ledger, err) < 0 ||
+        ledger_load(ledger, ENTRY_SEALED_PART, load_part, p, err) < 0 ||
         ledger_load(ledger, ENTRY_OWED_DELIVERY, load_numbering, p, err) < 0 ||
-        free_names_load_claims(&p->names, ledger, err) < 0 || history_load(&p->history, ledger, p->plan, err) < 0) {
+        history_load(&p->history, ledger, p->plan, err) < 0) {
         publisher_free(p);
         return error_code(err);
     }

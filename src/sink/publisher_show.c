@@ -131,6 +131,15 @@ static bool has_news(const struct publisher *p)
     return false;
 }
 
+static int make_way(struct publisher *p, struct error *err)
+{
+    FOR_EACH_LISTED (part, p) {
+        if (part->replaces && !part->is_shown && after_make_way(p->after, part->file.at.name, err) < 0)
+            return error_code(err);
+    }
+    return 0;
+}
+
 /* Returns 1 if work is owed for any of them. */
 static int finish_shown(struct publisher *p, struct error *err)
 {
@@ -152,7 +161,7 @@ int publisher_publish(struct publisher *p, uint64_t *count, struct error *err)
 {
     struct store *store = p->store;
 
-    if ((has_news(p) && after_note_news(p->after, err) < 0) || send_ahead(p, err) < 0)
+    if ((has_news(p) && after_note_news(p->after, err) < 0) || make_way(p, err) < 0 || send_ahead(p, err) < 0)
         return error_code(err);
     FOR_EACH_LISTED (part, p) {
         if (!part->is_done && show(p, part, count, err) < 0)

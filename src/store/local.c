@@ -66,6 +66,16 @@ static int recognise(struct store *store, const struct placed_file *file, struct
                                                                                                : FOUND_ANOTHER;
 }
 
+/* A folder that somebody has given other permissions would come back without them. */
+static bool has_usual_mode(const struct local_store *s, const char *path)
+{
+    struct file_facts usual = {.mode = s->base.modes.folder};
+    struct file_facts found;
+
+    return fs_stat(s->root_fd, path, AT_SYMLINK_NOFOLLOW, &found) == 0 &&
+           (usual.mode || fs_stat(s->stage_fd, "..", 0, &usual) == 0) && ((found.mode ^ usual.mode) & ACCESSPERMS) == 0;
+}
+
 void local_store_drop_folders(const struct store *store, const char *name)
 {
     const struct local_store *s = (const struct local_store *)store;
@@ -73,7 +83,7 @@ void local_store_drop_folders(const struct store *store, const char *name)
 
     for (char *slash; path && (slash = strrchr(path, '/'));) {
         *slash = '\0';
-        if (fs_remove_folder(s->root_fd, path) < 0)
+        if (!has_usual_mode(s, path) || fs_remove_folder(s->root_fd, path) < 0)
             break;
     }
 }
@@ -83,7 +93,10 @@ static int remove_unsynced(struct store *store, const struct placed_file *file, 
 {
     const struct local_store *s = (struct local_store *)store;
     AUTO_CLOSE int base = fs_open_folder(s->root_fd, *file->folder ? file->folder : ".");
-    const struct local_store at = {.root_fd = base, .root_path = *file->folder ? file->folder : s->root_path};
+    const struct local_store at = {.base = s->base,
+                                   .stage_fd = s->stage_fd,
+                                   .root_fd = base,
+                                   .root_path = *file->folder ? file->folder : s->root_path};
     AUTO_CLOSE int folder = base < 0 ? base : local_open_folder(&at, file->name, WALK_ONLY, NULL, err);
     const int r = folder < 0 ? folder : fs_remove(folder, last_component(file->name));
 

@@ -1,6 +1,7 @@
 #include "sink/after/after.h"
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "sink/after/cleaner.h"
 #include "sink/after/command.h"
 #include "sink/after/delivery.h"
@@ -13,6 +14,9 @@ struct after {
     struct cleaner cleaner;
     struct chore *first; /* Of those that the plan asks for. */
     bool has_news;
+    bool knows_debts;
+    struct map debts; /* The names for which earlier runs owe steps. */
+    struct arena debt_texts;
 };
 
 static void put_first(struct after *a, struct chore *chore, bool is_wanted)
@@ -53,7 +57,18 @@ void after_free(struct after *a)
     delivery_done(&a->delivery);
     chore_done(&a->runner.chore);
     chore_done(&a->cleaner.chore);
+    map_done(&a->debts);
+    arena_done(&a->debt_texts);
     free(a);
+}
+
+static int start_chores(struct after *a, struct error *err)
+{
+    for (struct chore *chore = a->first; chore; chore = chore->next) {
+        if (!chore->is_running && chore_start(chore, err) < 0)
+            return error_code(err);
+    }
+    return 0;
 }
 
 int after_start(struct after *a, bool frees_names, struct error *err)
@@ -61,10 +76,8 @@ int after_start(struct after *a, bool frees_names, struct error *err)
     int64_t deadline = NEVER;
     struct error told;
 
-    for (struct chore *chore = a->first; chore; chore = chore->next) {
-        if (chore_start(chore, err) < 0)
-            return error_code(err);
-    }
+    if (start_chores(a, err) < 0)
+        return error_code(err);
     if (frees_names && after_relocates(a->config.plan))
         (void)chore_await(&a->delivery.chore, a->config.stop, &deadline, &told);
     return 0;
@@ -146,8 +159,40 @@ static int await_chores(struct after *a, struct error *err)
 
         r = r < 0 ? r : awaited;
     }
-    stop_chores(a);
     return r;
+}
+
+/* A new attempt would not help, so the cause's own code must not ask for one. */
+static int give_up(const struct after *a, int code, struct error *err)
+{
+    const struct error cause = *err;
+
+    return error_set(err, *a->config.stop ? -ECANCELED : code,
+                     "%s (the records are safe, and the next run does the rest)", cause.message);
+}
+
+static int load_debt(void *context, uint64_t sequence, struct unpacker *value, struct error *err)
+{
+    struct after *a = context;
+    const struct published_file file = published_unpack(value, &a->debt_texts);
+
+    (void)sequence;
+    return !a->debt_texts.failed && map_put(&a->debts, slice_of(file.at.name), a) ? 0 : error_memory(err);
+}
+
+int after_make_way(struct after *a, const char *name, struct error *err)
+{
+    for (enum entry_kind kind = ENTRY_OWED_DELIVERY; !a->knows_debts && kind <= ENTRY_OWED_COMMAND; kind++) {
+        if (ledger_load(a->config.ledger, kind, load_debt, a, err) < 0)
+            return error_code(err);
+    }
+    a->knows_debts = true;
+    if (!map_get(&a->debts, slice_of(name)))
+        return 0;
+    if (start_chores(a, err) < 0 || await_chores(a, err) < 0)
+        return give_up(a, -EEXIST, err);
+    map_clear(&a->debts);
+    return 0;
 }
 
 int after_finish(struct after *a, bool is_complete, struct error *err)
@@ -155,15 +200,11 @@ int after_finish(struct after *a, bool is_complete, struct error *err)
     const struct after_plan *plan = a->config.plan;
     int r = await_chores(a, err);
 
+    stop_chores(a);
     if (r == 0 && is_complete && plan->success_file)
         r = write_marker(a, err);
-    if (r == 0) {
-        outlet_tidy(plan);
-        return 0;
-    }
-
-    /* A new attempt would not help, so the cause's own code must not ask for one. */
-    const struct error cause = *err;
-    return error_set(err, *a->config.stop ? -ECANCELED : -EIO,
-                     "%s (the records are safe, and the next run does the rest)", cause.message);
+    if (r < 0)
+        return give_up(a, -EIO, err);
+    outlet_tidy(plan);
+    return 0;
 }

@@ -41,6 +41,8 @@ void after_wake(struct after *a);
 
 /* Call before showing records. Takes away the marker of an earlier run. */
 int after_note_news(struct after *a, struct error *err);
+/* Call before replacing a file. Waits for the steps that earlier runs owe under its name, and fails if they do. */
+int after_make_way(struct after *a, const char *name, struct error *err);
 /* Returns 1 if the name is taken, or one that a file would get from it, and otherwise 0. */
 int after_is_taken(const struct after *a, const char *name, struct error *err);
 

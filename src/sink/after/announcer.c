@@ -9,6 +9,7 @@
 #include "sink/rejects.h"
 
 #define STOP_POLL_MS 50
+#define SECTOR_SIZE 512
 #define SEARCHED_MAX ((size_t)ANNOUNCED_MAX * PATH_MAX)
 
 void announcer_init(struct announcer *a, const struct after_plan *plan)
@@ -49,13 +50,16 @@ static struct slice first_line(struct slice lines)
     return slice_between(lines.ptr, (const char *)rawmemchr(lines.ptr, '\n') + 1);
 }
 
-/* After a power cut a file can have its new length with zeros for its new bytes. Returns how much of `end` is left. */
+/* After a power cut a file can have its new length with zeros for any of its new sectors. What follows those was not
+ * synced, and so is still owed. Returns how much of `end` is left. */
 static ssize_t cut_zeros(int fd, uint64_t offset, struct slice end)
 {
     size_t kept = end.len;
 
-    while (kept > 0 && end.ptr[kept - 1] == '\0')
-        kept--;
+    for (size_t i = end.len; i > 0; i--) {
+        if (end.ptr[i - 1] == '\0' && (kept == i || (offset + i) % SECTOR_SIZE == 0))
+            kept = i - 1;
+    }
 
     const int r = kept < end.len ? fs_truncate(fd, offset + kept) : 0;
     return r < 0 ? r : (ssize_t)kept;
