@@ -183,6 +183,17 @@ def test_a_move_that_fails_is_owed_to_the_next_run(tailrace):
     assert (published(), published("done")) == ([], ["_SUCCESS", "a/0.jsonl"])
 
 
+def test_a_conversion_whose_input_has_changed_still_moves_the_earlier_file(tailrace):
+    write("in.log", "one\n")
+    write("done/.tailrace", "in the way")
+    arguments = "in.log -o out/all.log --move-to done"
+    tailrace.run(arguments, status=1)
+    os.remove("done/.tailrace")
+    write("in.log", "another\n")
+    tailrace.run(arguments)
+    assert contents("done") == {"all.log": "one\n", "all.1.log": "another\n"}
+
+
 def test_what_is_made_among_the_input_is_not_read(tailrace):
     write("in/a.log", LINES)
     arguments = (
@@ -245,6 +256,7 @@ def test_the_link_leads_to_the_newest_file_wherever_that_is(tailrace):
         ("-o out/all.log --in-place --announce -", "never would"),
         ("-o out/all.log --if-exists append --move-to done", "takes away"),
         ("-o out/all.log --keep-for 1d", "one file"),
+        ("-o out/{id}.log --keep-for 6M", "a time with a unit"),
         ("-o out/{id}.log --file-mode rw", "octal"),
         ("-o out/{id}.log --file-mode 4755", "octal"),
         ("-o out/{id}.log --in-place --file-mode 0440", "at least 0600"),

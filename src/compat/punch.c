@@ -86,7 +86,8 @@ static void translate_load(struct translation *t, struct node *settings)
     if (take_choice(t, settings, "load_control", "none|rate", 0) == 0)
         return;
     put(t, "rate", take_count(t, settings, "load_control.rate", "10000"));
-    put(t, "adaptive", take_switch(t, settings, "load_control.adaptative", false) ? "true" : NULL);
+    /* Punch's manual lists it as a number. */
+    put(t, "adaptive", take_choice(t, settings, "load_control.adaptative", "false|true|0|1", 0) % 2 ? "true" : NULL);
 }
 
 #define FIELDS "log|path|last_modified"

@@ -205,6 +205,9 @@ static struct sender read_sender(struct translation *t, struct node *job, struct
     s.format = (enum slice_format)take_choice(t, s.options, "format", "json|ldjson|csv|tsv|raw", FORMAT_LDJSON);
     s.per_slice = take_switch(t, s.options, "file_per_slice", false);
     s.routes = take_switch(t, s.options, "dynamic_routing", false);
+    if (s.routes && !is_routed && member_of(operation, "_op"))
+        note(t, line_of(s.options, "dynamic_routing"),
+             "records are routed, though file_exporter turns dynamic_routing off; remove it for one folder");
     s.routes |= take_text(t, s.options, "_key", NULL) || is_routed;
     if (s.routes)
         note(t, 0,

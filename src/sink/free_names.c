@@ -5,6 +5,8 @@
 
 /* How many hints a name can choose from. */
 #define HINT_WAYS 16
+/* The entries of ENTRY_HISTORY from this id on are the hints. */
+#define FIRST_NAME_HINT_ID 16
 
 void free_names_done(struct free_names *n)
 {
@@ -49,6 +51,12 @@ void free_names_remember(struct free_names *n, const char *wanted, struct transa
     pack_number(&t->value, hint->next.count);
     pack_number(&t->value, hint->last_use);
     transaction_put(t, ENTRY_HISTORY, FIRST_NAME_HINT_ID + (uint64_t)(hint - n->hints));
+}
+
+void free_names_forget(struct transaction *t)
+{
+    for (uint64_t i = 0; i < NAME_HINTS; i++)
+        transaction_remove(t, ENTRY_HISTORY, FIRST_NAME_HINT_ID + i);
 }
 
 static int load_hint(void *context, uint64_t id, struct unpacker *value, struct error *err)

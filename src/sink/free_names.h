@@ -8,8 +8,6 @@
 #include "ledger/ledger.h"
 
 #define NAME_HINTS 4096
-/* The entries of ENTRY_HISTORY from this id on are the hints. */
-#define FIRST_NAME_HINT_ID 16
 
 struct name_count {
     uint64_t hash;
@@ -51,6 +49,8 @@ struct name_count free_names_progress(struct free_names *n, const char *wanted);
 void free_names_resume(struct free_names *n, struct name_count progress);
 /* Keeps that for later runs, which may find the files taken away. */
 void free_names_remember(struct free_names *n, const char *wanted, struct transaction *t);
+/* So that what is landed again gets its name back, if that is free. */
+void free_names_forget(struct transaction *t);
 int free_names_hold(struct free_names *n, const char *name, struct error *err);
 /* Call once every held name is a file's, or will not be. */
 void free_names_release(struct free_names *n);

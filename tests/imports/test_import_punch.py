@@ -173,6 +173,7 @@ def test_a_waiting_record_is_released(tailrace):
         ({}, 3000, b"rate: 10000\n"),
         ({"load_control.rate": 100}, 30, b"rate: 100\n"),
         ({"load_control.rate": 100, "load_control.adaptative": True}, 30, b"adaptive: true\n"),
+        ({"load_control.rate": 100, "load_control.adaptative": 1}, 30, b"adaptive: true\n"),
     ],
 )
 def test_reading_is_slowed(tailrace, settings, count, printed):

@@ -203,6 +203,11 @@ def test_routes_stay_inside(tailrace, how):
     assert contents() == {"a/b/w.csv": "1\n", "w.csv": "2\n", "%2E./up/w.csv": "3\n"}
 
 
+def test_routing_that_the_exporter_would_turn_off_is_told(tailrace):
+    job = {"operations": [{"_op": "file_exporter", "path": "out", "format": "csv", "dynamic_routing": True}]}
+    assert translate(tailrace, "teraslice", job).says("turns dynamic_routing off")
+
+
 @rows("One header in one file", "Loses the header after an empty first slice, and in a late route")
 def test_each_file_has_one_header(tailrace):
     options = {"format": "csv", "include_header": True, "dynamic_routing": True}
