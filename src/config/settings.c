@@ -41,6 +41,9 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
         *ret = 0;
         return true;
     }
+    /* 6M may be meant as months. */
+    if (units == duration_units && slice_equal(slice_trim(slice_of(p)), SLICE("M")))
+        return false;
     for (; units && units->suffix; units++) {
         if (slice_is_word(slice_trim(slice_of(p)), units->suffix)) {
             if (digits >= QUANTITY_MAX / units->factor)

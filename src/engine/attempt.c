@@ -49,8 +49,11 @@ static int forget_everything(struct attempt *a, struct error *err)
 {
     CLEANUP(transaction_done) struct transaction t = {0};
 
-    for (int kind = ENTRY_RUN; kind <= ENTRY_KIND_LAST; kind++)
-        transaction_remove_all(&t, (enum entry_kind)kind);
+    /* A file that has been published keeps the steps that are owed for it. */
+    for (int kind = ENTRY_RUN; kind <= ENTRY_KIND_LAST; kind++) {
+        if (kind != ENTRY_OWED_DELIVERY && kind != ENTRY_OWED_COMMAND && kind != ENTRY_HISTORY)
+            transaction_remove_all(&t, (enum entry_kind)kind);
+    }
     a->progress = (struct progress){.commit = a->progress.commit + 1};
     a->run->baseline = a->progress;
     a->run->start_over = false;

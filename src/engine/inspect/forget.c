@@ -127,6 +127,7 @@ static int forget_in(void *context, const struct resident *resident, struct erro
     if (f->is_trial)
         return 0;
     rewind_files(f, &c.catalog, resident);
+    free_names_forget(&c.transaction);
     catalog_save(&c.catalog, &(struct source_commit){.transaction = &c.transaction, .unsynced = &c.unsynced});
     return ledger_commit(c.ledger, &c.transaction, err);
 }
