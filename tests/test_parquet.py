@@ -167,6 +167,22 @@ def test_kills_and_commits_between_row_groups_change_nothing(tailrace):
     assert Path("out/0.parquet").read_bytes() == Path("whole.parquet").read_bytes()
 
 
+def test_partitions_that_write_row_groups_in_turn_roll_at_the_same_places_through_kills(tailrace):
+    rng = random.Random(5)
+    records = [{"k": n % 2, "pad": rng.randbytes(2000).hex()} for n in range(7000)]
+    arguments = f"{SMALL} --roll-size 5M"
+    lines = jsonl(records).splitlines(keepends=True)
+    trickle_with_kills(tailrace, "in.jsonl", lines, f"-o out/{{.k}}/{{id}}.parquet {arguments}", kills=4)
+    tailrace.run(f"in.jsonl -o whole/{{.k}}/{{id}}.parquet {arguments}")
+    for k in 0, 1:
+        out, whole = (
+            [Path(root, name).read_bytes() for name in published(root)] for root in (f"out/{k}", f"whole/{k}")
+        )
+        assert out == whole
+        assert [len(Parquet(file).group_rows) for file in whole] == [3, 1]
+        assert all_records(f"whole/{k}") == records[k::2]
+
+
 def test_an_open_file_keeps_its_own_columns_across_a_kill(tailrace):
     new = [{"k": "new", "v": 1.5, "more": [True]}] * 5001
     write("in.jsonl", jsonl([{"k": "old", "v": 1}] * 5000 + new + new[:1000]))
@@ -196,8 +212,24 @@ def test_files_roll_by_count_exactly_and_by_size_roughly(tailrace):
     tailrace.run("in.jsonl -o out/{id}.parquet --roll-size 100K")
     *sizes, _ = [Path("out", name).stat().st_size for name in published()]
     assert len(sizes) >= 2
-    assert all(90 << 10 < size < 150 << 10 for size in sizes), sizes
+    assert all(95 << 10 < size < 115 << 10 for size in sizes), sizes
     assert all_records() == typed(records)
+
+
+@pytest.mark.parametrize(("distinct", "run"), [(1500, 1), (200, 40), (100_000, 10)])
+def test_files_of_repeated_values_roll_near_their_size_on_any_number_of_threads(tailrace, distinct, run):
+    rng = random.Random(distinct)
+    words = [rng.randbytes(8).hex() for _ in range(distinct)]
+    write("in.jsonl", "".join(f'{{"v":"{rng.choice(words)}"}}\n' * run for _ in range(250_000 // run)))
+    limit = (16 if distinct == 200 else 64) << 10
+    found = []
+    for threads in 1, 4:
+        tailrace.run(f"in.jsonl -o out{threads}/{{id}}.parquet --roll-size {limit} --threads {threads}")
+        found.append([Path(f"out{threads}", name).read_bytes() for name in published(f"out{threads}")])
+    assert found[0] == found[1]
+    *sizes, _ = map(len, found[0])
+    assert len(sizes) >= 2
+    assert all(0.9 * limit < size < 1.15 * limit for size in sizes), sizes
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,7 @@ def test_lines_stay_lines_and_other_records_are_json(spout):
         ("in.log", {"default": ["lgo"]}, ['"lgo"', "--emit"]),
         ("in.log --emit logs=log", None, ["logs", "does not declare"]),
         ("in.log --emit log,path", None, ["2 fields", "declares 1"]),
+        ("in.log --emit log --emit default=path", None, ["default", "twice"]),
         ("in.log --roll-size 1M", None, ["--roll-size", "remove it"]),
         ("in.log -o out.log", None, ["--output", "remove it"]),
         ("in.log --format csv", None, ["lines or jsonl"]),
@@ -298,6 +299,16 @@ def test_status_and_forget_work_on_the_state(spout, tailrace):
     assert (known["written"], known["rejected"], known["unread_bytes"]) == (2, 1, 8)
     tailrace.run("in in/a.log", command="forget")
     assert logs(spout("in --state in", task=tasks.index(owner), tasks=2).drain()) == ["a 0", "a 2", "a 3", "a 4"]
+
+
+def test_status_counts_the_rejects_of_all_runs(spout, tailrace):
+    for count, name in enumerate("ab", 1):
+        write(f"in/{name}.jsonl", "{bad\n{}\n")
+        task = spout("in --state state")
+        task.drain()
+        task.finish(status=3)
+        (pipeline,) = json.loads(tailrace.run("state --json", command="status").stdout)["pipelines"]
+        assert pipeline["rejected_records"] == count
 
 
 def test_the_state_may_lie_among_the_input(spout):
