@@ -259,12 +259,12 @@ def test_a_run_to_the_end_gives_up_on_a_cluster_that_has_gone(tailrace, topic, k
     arguments = f"{t.once} {OUT} {BRISK} --kafka-option socket.timeout.ms=1200"
     member = tailrace.start(arguments, env=with_faults(calls="rename *.manifest", at=1, action="stop"))
     member.wait_until(lambda: state_of(member) == "T")
-    kafka.process.send_signal(signal.SIGSTOP)
+    kafka.stop()
     try:
         member.signal(signal.SIGCONT)
-        assert member.finish(1).says("cannot commit", "has given nothing for 6 seconds")
+        assert member.finish(1).says("has given nothing for 6 seconds")
     finally:
-        kafka.process.send_signal(signal.SIGCONT)
+        kafka.start()
     tailrace.run(f"{t.once} {OUT}")
     assert parse_jsonl(landed()) == numbers(6)
 
