@@ -33,7 +33,7 @@ int journal_write_file(const struct journal_folder *folder, const char *file, st
     return r < 0 ? error_system(err, r, "cannot write %s/%s", folder->path, file) : 0;
 }
 
-static int save(const struct s3_upload *upload, struct error *err)
+static int save(struct s3_upload *upload, struct error *err)
 {
     const struct journal *j = (const struct journal *)upload;
     AUTO_BUF note = {0};

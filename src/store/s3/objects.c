@@ -16,6 +16,16 @@ int s3_examine(struct s3_client *c, const char *name, struct s3_facts *ret, stru
     return 1;
 }
 
+int s3_get(struct s3_client *c, const char *name, struct buf *out, struct error *err)
+{
+    AUTO_CALL call = {.method = "GET", .doing = "read", .name = name, .needs_etag = true};
+
+    if (s3_call(c, &call, err) < 0)
+        return error_code(err);
+    buf_add(out, buf_slice(&call.reply.body));
+    return out->failed ? error_memory(err) : 0;
+}
+
 int s3_remove(struct s3_client *c, const char *name, struct error *err)
 {
     AUTO_CALL call = {.method = "DELETE", .doing = "remove", .name = name};
@@ -78,6 +88,17 @@ int s3_list(struct s3_client *c, const char *prefix, shared_visitor *visit, void
         r = r < 0 ? r : turn_page(&call, "NextContinuationToken", &marker, err);
     }
     return r;
+}
+
+static int remove_listed(void *client, const char *name, uint64_t size, struct error *err)
+{
+    (void)size;
+    return s3_remove(client, name, err);
+}
+
+int s3_remove_all(struct s3_client *c, const char *prefix, struct error *err)
+{
+    return s3_list(c, prefix, remove_listed, c, err);
 }
 
 int s3_probe(struct s3_client *c, struct error *err)

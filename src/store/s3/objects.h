@@ -15,6 +15,9 @@ struct s3_facts {
 
 /* Returns 1 if there is such an object, and otherwise 0. */
 int s3_examine(struct s3_client *c, const char *name, struct s3_facts *ret, struct error *err);
+/* Appends all of a small object. */
+int s3_get(struct s3_client *c, const char *name, struct buf *out, struct error *err);
+int s3_remove_all(struct s3_client *c, const char *prefix, struct error *err);
 int s3_remove(struct s3_client *c, const char *name, struct error *err);
 int s3_list(struct s3_client *c, const char *prefix, shared_visitor *visit, void *context, struct error *err);
 /* Finds what would make every upload fail: a wrong bucket, wrong keys, or no server. */

@@ -1,9 +1,13 @@
 /* The shared store in S3. */
 #include "store/shared.h"
 
-#include "base/token.h"
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "store/s3/claim.h"
 #include "store/s3/s3.h"
-#include "store/s3/upload.h"
+
+#define KEPT_PREFIX ".tailrace/taken-"
 
 struct s3_shared {
     struct shared_store base;
@@ -15,30 +19,11 @@ static struct s3_client *client_of(struct shared_store *store)
     return ((struct s3_shared *)store)->client;
 }
 
-/* An upload that cannot be aborted now is left to clear(), or to the next move to that name. */
-static int write_object(struct s3_client *c, const struct s3_object *object, struct error *err)
-{
-    struct s3_upload upload = {0};
-    struct error unused;
-    const int r = s3_write(c, object, &upload, err);
-
-    (void)s3_upload_abandon(c, object->name, &upload, &unused);
-    buf_done(&upload.id);
-    return r;
-}
-
-static int write_new(struct s3_client *c, struct s3_object object, struct error *err)
-{
-    char token[TOKEN_LEN + 1];
-
-    object.token = token;
-    return token_new(token, err) < 0 ? error_code(err) : write_object(c, &object, err);
-}
-
 static int put(struct shared_store *store, const char *name, struct slice bytes, bool replace, struct error *err)
 {
-    return write_new(client_of(store),
-                     (struct s3_object){.name = name, .replace = replace, .size = bytes.len, .body.bytes = bytes}, err);
+    return s3_write_new(client_of(store),
+                        (struct s3_object){.name = name, .replace = replace, .size = bytes.len, .body.bytes = bytes},
+                        err);
 }
 
 static int upload(struct shared_store *store, int folder_fd, const char *file, const char *name, struct error *err)
@@ -53,7 +38,7 @@ static int upload(struct shared_store *store, int folder_fd, const char *file, c
                                      .size = facts.size,
                                      .body = {.is_file = true, .fd = fd, .len = facts.size}};
 
-    if (r == 0 && write_new(c, object, err) < 0)
+    if (r == 0 && s3_write_new(c, object, err) < 0)
         return error_code(err);
     if (r == 0)
         r = fs_remove(folder_fd, file);
@@ -62,12 +47,7 @@ static int upload(struct shared_store *store, int folder_fd, const char *file, c
 
 static int get(struct shared_store *store, const char *name, struct buf *out, struct error *err)
 {
-    AUTO_CALL call = {.method = "GET", .doing = "read", .name = name, .needs_etag = true};
-
-    if (s3_call(client_of(store), &call, err) < 0)
-        return error_code(err);
-    buf_add(out, buf_slice(&call.reply.body));
-    return out->failed ? error_memory(err) : 0;
+    return s3_get(client_of(store), name, out, err);
 }
 
 static int examine(struct shared_store *store, const char *name, uint64_t *ret_size, struct error *err)
@@ -85,18 +65,38 @@ static int list(struct shared_store *store, const char *prefix, shared_visitor *
     return s3_list(client_of(store), prefix, visit, context, err);
 }
 
-static int copy(struct shared_store *store, const char *from, const char *to, bool replace, struct error *err)
+/* Whoever aborts just the upload, and not its witness, makes it look the same. So the bytes are not thrown away. */
+static int keep_taken(struct s3_client *c, struct s3_object object, struct error *err)
 {
-    struct s3_client *c = client_of(store);
+    const char *root = c->where->root;
+    const char *to = object.name;
+    char kept[S3_TEXT_SIZE];
+
+    (void)snprintf(kept, sizeof(kept), KEPT_PREFIX "%016jx", hash_bytes(slice_of(object.token)));
+    object.name = kept;
+    object.replace = true;
+    object.wants_witness = false;
+    if (s3_write_once(c, &object, err) < 0 || s3_abort_all(c, kept, UPLOADS_OF_NAME, err) < 0)
+        return error_code(err);
+    s3_report_taken(c, to, root, kept);
+    return 0;
+}
+
+static int copy_object(struct s3_client *c, const char *from, struct s3_object object, struct error *err)
+{
     struct s3_facts facts = {0};
     int r = s3_examine(c, from, &facts, err);
 
     if (r > 0) {
-        const struct s3_object object = {to,      facts.token,        facts.content_type,
-                                         replace, .size = facts.size, .copy_of = from};
         struct error unused;
 
-        r = write_object(c, &object, err);
+        object.token = facts.token;
+        object.content_type = facts.content_type;
+        object.size = facts.size;
+        object.copy_of = from;
+        r = object.wants_witness ? claim_and_copy(c, &object, err) : s3_write_once(c, &object, err);
+        if (r == S3_TAKEN)
+            r = keep_taken(c, object, err);
         /* Servers differ in how they refuse to copy what another process has just moved away. */
         if (r == 0 || s3_examine(c, from, &facts, &unused) != 0)
             return r == -ENOENT ? (err->code = -EIO) : r;
@@ -106,17 +106,22 @@ static int copy(struct shared_store *store, const char *from, const char *to, bo
     return error_set(err, -ENOENT, "%s%s is gone", c->where->root, from);
 }
 
-/* Once the source is gone nobody can copy it, and aborting the uploads to the name stops those who already have. So a
- * process that was frozen on its way cannot bring back a file that a consumer has since taken. */
+static int copy(struct shared_store *store, const char *from, const char *to, bool replace, struct error *err)
+{
+    return copy_object(client_of(store), from, (struct s3_object){.name = to, .replace = replace}, err);
+}
+
+/* While the source is there, a claim lets only one copy show. Once it is gone nobody can copy it, and aborting the
+ * uploads to the name stops those who already have. So no process brings back a file that a consumer has taken. */
 static int move(struct shared_store *store, const char *from, const char *to, bool replace, struct error *err)
 {
     struct s3_client *c = client_of(store);
     struct error fencing;
-    int r = copy(store, from, to, replace, err);
+    int r = copy_object(c, from, (struct s3_object){.name = to, .replace = replace, .wants_witness = true}, err);
 
     if (r == 0)
         r = s3_remove(c, from, err);
-    if ((r == 0 || r == -ENOENT) && s3_abort_all(c, to, UPLOADS_OF_NAME, &fencing) < 0) {
+    if ((r == 0 || r == -ENOENT) && claim_release(c, from, to, &fencing) < 0) {
         *err = fencing;
         return error_code(err);
     }
@@ -128,17 +133,11 @@ static int remove_object(struct shared_store *store, const char *name, struct er
     return s3_remove(client_of(store), name, err);
 }
 
-static int remove_listed(void *store, const char *name, uint64_t size, struct error *err)
-{
-    (void)size;
-    return remove_object(store, name, err);
-}
-
 static int clear(struct shared_store *store, const char *prefix, struct error *err)
 {
     const int r = s3_abort_all(client_of(store), prefix, UPLOADS_BELOW, err);
 
-    return r < 0 ? r : list(store, prefix, remove_listed, store, err);
+    return r < 0 ? r : s3_remove_all(client_of(store), prefix, err);
 }
 
 static int settle(struct shared_store *store, struct error *err)

@@ -99,10 +99,7 @@ static int keep_taken(struct s3_store *s, const char *staged, const struct s3_ob
     char kept[S3_TEXT_SIZE];
 
     (void)snprintf(kept, sizeof(kept), KEPT_PREFIX "%s", object->token);
-    report(where->reporter,
-           "%s%s was uploaded and is gone already, so it is not published again; if nobody has taken it, upload %s%s "
-           "there, and otherwise remove that",
-           where->root, object->name, where->local_root, kept);
+    s3_report_taken(s->client, object->name, where->local_root, kept);
 
     int r = fs_rename(s->stage.fd, staged, s->root_fd, kept);
     if (r == 0)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/token.h"
 #include "store/s3/parallel.h"
 
 #define PART_SIZE (16 * MIB)
@@ -48,7 +49,7 @@ static int put(const struct writing *w, struct error *err)
     return show(w, &call, err);
 }
 
-static int save(const struct s3_upload *upload, struct error *err)
+static int save(struct s3_upload *upload, struct error *err)
 {
     return upload->save ? upload->save(upload, err) : 0;
 }
@@ -85,6 +86,7 @@ static int begin(struct writing *w, struct error *err)
         MAX(w->object->copy_of ? COPIED_PART_SIZE : PART_SIZE, (w->object->size + parts_max - 1) / parts_max);
     upload->may_have_strays = true;
     upload->may_be_complete = false;
+    upload->completion.len = 0;
     if (save(upload, err) < 0 || (has_witness(w) && upload->witness.len == 0 && create(w, &upload->witness, err) < 0) ||
         create(w, &upload->id, err) < 0)
         return error_code(err);
@@ -166,22 +168,29 @@ static int note_completing(struct s3_upload *upload, bool may_be_complete, struc
     return save(upload, err);
 }
 
+static void add_completion(const struct writing *w, struct buf *out)
+{
+    buf_add_text(out, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
+    for (size_t i = 0; i < w->part_count; i++) {
+        buf_printf(out, "<Part><PartNumber>%zu</PartNumber><ETag>", i + 1);
+        answer_add_escaped(out, w->etags[i]);
+        buf_add_text(out, "</ETag></Part>");
+    }
+    buf_add_text(out, "</CompleteMultipartUpload>");
+}
+
 static int complete(const struct writing *w, struct error *err)
 {
     AUTO_CALL call = {
         .method = "POST", .doing = "publish", .name = w->object->name, .result = "CompleteMultipartUploadResult"};
-    AUTO_BUF list = {0};
+    AUTO_BUF own = {0};
+    struct buf *completion = w->upload->is_shared ? &w->upload->completion : &own;
 
-    buf_add_text(&list, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
-    for (size_t i = 0; i < w->part_count; i++) {
-        buf_printf(&list, "<Part><PartNumber>%zu</PartNumber><ETag>", i + 1);
-        answer_add_escaped(&list, w->etags[i]);
-        buf_add_text(&list, "</ETag></Part>");
-    }
-    buf_add_text(&list, "</CompleteMultipartUpload>");
-    if (list.failed)
+    if (completion->len == 0)
+        add_completion(w, completion);
+    if (completion->failed)
         return error_memory(err);
-    call.body.bytes = buf_slice(&list);
+    call.body.bytes = buf_slice(completion);
     s3_add_query(&call, "uploadId", w->upload->id.ptr);
     http_add_header(&call.headers, "content-type", "application/xml");
 
@@ -190,10 +199,14 @@ static int complete(const struct writing *w, struct error *err)
         return error_code(err);
 
     const int r = show(w, &call, err);
-    if (r < 0 && r != STORE_AWAY && note_completing(w->upload, may_have_been, err) < 0)
+    /* After a conflict the server may drop the upload, which then must not pass for completed. */
+    const bool may_be = w->upload->is_shared ? r != -EBUSY : may_have_been;
+    if (r < 0 && r != STORE_AWAY && note_completing(w->upload, may_be, err) < 0)
         return error_code(err);
     if (r == -ENOENT || r == -EBUSY || s3_failed_with(&call, "InvalidPart"))
         err->code = BEGIN_AGAIN;
+    if (r == 0)
+        w->upload->id.len = 0;
     return r < 0 ? error_code(err) : 0;
 }
 
@@ -211,6 +224,8 @@ static int send_in_parts(struct writing *w, struct error *err)
     struct s3_upload *upload = w->upload;
     const bool resumes = upload->id.len > 0;
 
+    if (resumes && upload->completion.len > 0)
+        return complete(w, err);
     if (!resumes && begin(w, err) < 0)
         return error_code(err);
     w->part_count = (w->object->size + upload->part_size - 1) / upload->part_size;
@@ -226,8 +241,6 @@ static int send_in_parts(struct writing *w, struct error *err)
         r = err->code = BEGIN_AGAIN;
     if (r == 0)
         r = complete(w, err);
-    if (r == 0)
-        upload->id.len = 0;
     for (size_t i = 0; i < w->part_count; i++)
         free(w->etags[i]);
     free((void *)w->etags);
@@ -322,6 +335,14 @@ int s3_write(struct s3_client *c, const struct s3_object *object, struct s3_uplo
     }
 }
 
+void s3_report_taken(const struct s3_client *c, const char *name, const char *folder, const char *kept)
+{
+    report(c->where->reporter,
+           "%s%s was uploaded and is gone already, so it is not published again; if nobody has taken it, upload %s%s "
+           "there, and otherwise remove that",
+           c->where->root, name, folder, kept);
+}
+
 int s3_upload_abandon(struct s3_client *c, const char *name, struct s3_upload *upload, struct error *err)
 {
     if (abort_known(c, name, upload, err) < 0 ||
@@ -329,4 +350,23 @@ int s3_upload_abandon(struct s3_client *c, const char *name, struct s3_upload *u
         return error_code(err);
     upload->may_have_strays = false;
     return 0;
+}
+
+int s3_write_once(struct s3_client *c, const struct s3_object *object, struct error *err)
+{
+    struct s3_upload upload = {0};
+    struct error unused;
+    const int r = s3_write(c, object, &upload, err);
+
+    (void)s3_upload_abandon(c, object->name, &upload, &unused);
+    buf_done(&upload.id);
+    return r;
+}
+
+int s3_write_new(struct s3_client *c, struct s3_object object, struct error *err)
+{
+    char token[TOKEN_LEN + 1];
+
+    object.token = token;
+    return token_new(token, err) < 0 ? error_code(err) : s3_write_once(c, &object, err);
 }

@@ -29,8 +29,12 @@ struct s3_upload {
     uint64_t part_size;
     bool may_be_complete;
     bool may_have_strays; /* Uploads that were begun, whose id we never learnt. */
+    bool is_shared;       /* Another process may complete it. */
+    /* Only if it is shared: the request that completes it, once all parts are there. None is sent after that, since on
+     * some servers a copied part brings back an upload that is gone. */
+    struct buf completion;
     /* May be NULL. Makes the above durable, so that another process can go on with it or abort it. */
-    int (*save)(const struct s3_upload *upload, struct error *err);
+    int (*save)(struct s3_upload *upload, struct error *err);
 };
 
 #define S3_TAKEN 1
@@ -39,5 +43,12 @@ struct s3_upload {
  * `copy_of` is gone. Call it again with the same upload to go on after a failure. In the end, however that comes, call
  * s3_upload_abandon(). */
 int s3_write(struct s3_client *c, const struct s3_object *object, struct s3_upload *upload, struct error *err);
+/* Tells the user of S3_TAKEN, and where the bytes are kept. */
+void s3_report_taken(const struct s3_client *c, const char *name, const char *folder, const char *kept);
 /* Aborts what is left of it on the server. */
 int s3_upload_abandon(struct s3_client *c, const char *name, struct s3_upload *upload, struct error *err);
+
+/* Writes and abandons, for a caller that keeps no note. An upload that cannot be aborted now is left on the server. */
+int s3_write_once(struct s3_client *c, const struct s3_object *object, struct error *err);
+/* The same, with a random token. */
+int s3_write_new(struct s3_client *c, struct s3_object object, struct error *err);
