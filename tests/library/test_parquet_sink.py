@@ -79,4 +79,4 @@ def test_options_see_typed_values_as_text(land):
     record = {"a": b"hi", "b": b"\xff", "k": b"abc", "json": (JSON, '\t\t"aGk="')}
     files = land(record, output="out/k={.k}/{id}.parquet", schema="a:text", set="copy={.b}")
     assert published() == ["k=YWJj/0.parquet"]
-    assert_exactly(files[0], [{"a": "aGk=", "b": b"\xff", "json": "aGk=", "copy": b"\xff"}])
+    assert_exactly(files[0], [{"a": "aGk=", "b": b"\xff", "k_value": b"abc", "json": "aGk=", "copy": b"\xff"}])
