@@ -11,11 +11,10 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from support.cases import for_each_case
 
 ROOT = Path(__file__).resolve().parent.parent
 TAILRACE = ROOT / os.environ.get("TAILRACE_BUILD", "build") / "tailrace"
-CASES_FILE = Path(os.environ.get("TAILRACE_CASES", ROOT.parent / "shared/cases")) / "streams.json"
-CASES = json.loads(CASES_FILE.read_text())["cases"] if CASES_FILE.exists() else []
 FORMATS = ["streams-csv", "streams-txt", "streams-bin"]
 
 # Where Streams' 15 or 6 digits would change a float. docs/streams.md lists the same.
@@ -59,7 +58,7 @@ def as_record(record, schema):
     return {name: held(name, value) for name, value in record.items()}
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@for_each_case("streams.json")
 def test_case(case):
     params = case["params"]
     to = "streams-" + params.get("format", "csv")

@@ -9,14 +9,8 @@ from pathlib import Path
 from support.command import PATIENCE, REPOSITORY
 from support.files import published, write
 
-CASES = Path(os.environ.get("TAILRACE_CASES", REPOSITORY.parent / "shared/cases"))
 FULL = os.environ.get("TAILRACE_SWEEP") == "full"
 PAGES = REPOSITORY / "docs/import"
-
-
-def load_cases(name):
-    path = CASES / name
-    return json.loads(path.read_text())["cases"] if path.exists() else []
 
 
 def rows(*names):

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-from import_support import CASES, PAGES, first_cells, run, translate
+from import_support import PAGES, first_cells, run, translate
+from support.cases import CASES
 from support.files import contents, landed, write
 
 SYSTEMS = ["streams", "dataflow", "viaducta", "punch", "teraslice"]

@@ -12,7 +12,8 @@ import zlib
 from pathlib import Path
 
 import pytest
-from import_support import FULL, enable_comments, files, host, jsonl, load_cases, rows, run, start, translate
+from import_support import FULL, enable_comments, files, host, jsonl, rows, run, start, translate
+from support.cases import for_each_case
 from support.files import contents, parse_jsonl, rejects, write
 from test_ibm_streams import KEPT_DIGITS, as_record
 
@@ -36,7 +37,7 @@ def live(tailrace, arguments=""):
     return start(tailrace, f"--input-format jsonl {arguments}")
 
 
-@pytest.mark.parametrize("case", load_cases("streams.json"), ids=lambda case: case["name"])
+@for_each_case("streams.json")
 def test_case(tailrace, case):
     def spelled(name, value):
         return ", ".join(value) if name == "suppress" else value if name == "format" else json.dumps(value)

@@ -5,7 +5,8 @@ import signal
 import socket
 
 import pytest
-from import_support import files, jsonl, load_cases, rows, run, start, translate
+from import_support import files, jsonl, rows, run, start, translate
+from support.cases import for_each_case
 from support.files import contents, parse_jsonl, pipe_through, rejects, write
 
 BOLT, NUT = {"sku": "bolt", "qty": 12}, {"sku": "nut", "qty": 7}
@@ -60,7 +61,7 @@ def export(tailrace, slices, status=0, **options):
 
 
 @pytest.mark.parametrize("form", ["apis", "old"])
-@pytest.mark.parametrize("case", load_cases("teraslice.json"), ids=lambda case: case["name"])
+@for_each_case("teraslice.json")
 def test_case(tailrace, case, form):
     said = translate(tailrace, "teraslice", job_of(case["config"], form))
     for name, text in case.get("existing", {}).items():
