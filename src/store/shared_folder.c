@@ -223,7 +223,8 @@ static int move(struct shared_store *store, const char *from, const char *to, bo
         return folder;
 
     /* Whoever moved it may not have settled that. */
-    AUTO_CLOSE int target = open_folder_of(s, to, WALK_SYNCING, &unused);
+    int target = open_folder_of(s, to, WALK_SYNCING, &unused);
+    fs_close(&target);
     return fail(s, -ENOENT, "move", from, err);
 }
 

@@ -46,7 +46,9 @@ static int judge_remote(const struct output_file *output, struct store *store, s
         return say_missing(&output->file, why);
     if (found == FOUND_ANOTHER)
         error_format(why, 0, false, "another object has taken its place");
-    return found < 0 ? found : found == FOUND_OURS ? VERDICT_SOUND : VERDICT_CHANGED;
+    if (found < 0)
+        return found;
+    return found == FOUND_OURS ? VERDICT_SOUND : VERDICT_CHANGED;
 }
 
 static void close_store(struct store **store)

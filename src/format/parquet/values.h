@@ -23,7 +23,7 @@ ALWAYS_INLINE struct slice word_bytes(const char *base, uint64_t word)
 /* The first of eight bytes, and zeros for the rest. */
 ALWAYS_INLINE uint64_t load_first(const char *from, size_t count)
 {
-    static const char ones[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    static const char ones[16] = "\xff\xff\xff\xff\xff\xff\xff\xff";
 
     return load64(from) & load64(ones + 8 - MIN(count, 8));
 }
