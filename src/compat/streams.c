@@ -163,8 +163,13 @@ static void translate_visibility(struct translation *t, struct node *params, con
     const bool flushes_tuples = strcmp(flush, "0") != 0;
     const bool grows = flushes_tuples || flushes_windows || (f->mode == CLOSE_NEVER && !is_compressed);
 
-    if (strcmp(f->name, "-") == 0)
+    if (strcmp(f->name, "-") == 0) {
+        if (flushes_tuples || flushes_windows || f->appends)
+            note(t, line_of(params, "flush|flushOnPunctuation|append"),
+                 "flush, flushOnPunctuation and append are left out, since standard output is written as soon as the "
+                 "input pauses");
         return;
+    }
     put(t, "if-exists", policy_of(f));
     put(t, "in-place", grows && !f->appends ? "true" : NULL);
     put(t, "max-in-flight", flushes_tuples ? flush : NULL);

@@ -276,6 +276,11 @@ def test_a_flushed_file_shows_while_it_is_open(tailrace, params, option):
     process.finish()
 
 
+def test_what_standard_output_has_no_use_for_is_said(tailrace):
+    assert sink(tailrace, 'file: "/dev/stdout"; flush: 1u;').says("flush", "left out")
+    assert feed(tailrace, [BO, AL]).stdout.decode() == B + A
+
+
 @rows("`moveFileToDirectory`", "The output port", "Does not move the file of `never` at a shutdown")
 @pytest.mark.parametrize(
     ("params", "expected"), [("closeMode: count; tuplesPerFile: 1u;", {"0": B, "1": A}), ("", {"0": B + A})]

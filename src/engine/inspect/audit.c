@@ -43,7 +43,7 @@ static int judge_remote(const struct output_file *output, struct store *store, s
     const int found = store->ops->recognise(store, &output->file.at, why);
 
     if (found == FOUND_NOTHING)
-        return say_missing(&output->file, why);
+        return (int)say_missing(&output->file, why);
     if (found == FOUND_ANOTHER)
         error_format(why, 0, false, "another object has taken its place");
     if (found < 0)
