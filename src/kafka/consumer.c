@@ -121,10 +121,10 @@ static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event, rd_kafka
     if (c->is_closing || (event != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS && !c->holds)) {
         (void)rd.rd_kafka_assign(handle, NULL);
     } else if (c->holds) {
-        c->is_revoked = true;
+        c->is_revoked = c->owes_assign = true;
         c->is_lost |= event != RD_KAFKA_RESP_ERR__REVOKE_PARTITIONS || rd.rd_kafka_assignment_lost(handle);
     } else {
-        c->holds = c->has_news = true;
+        c->holds = c->has_news = c->owes_assign = true;
         c->assignment.len = 0;
         for (int i = 0; i < list->cnt; i++) {
             const struct bookmark assigned = {topic_named(c->address, list->elems[i].topic), list->elems[i].partition,
@@ -188,7 +188,9 @@ void consumer_close(struct consumer *c)
         return;
     c->is_closing = true;
     if (c->handle) {
-        if (c->holds)
+        /* A rebalance that is still queued is answered by its callback alone. Answered here too, it would let the
+         * library end the group while that callback waits for it, for ever. */
+        if (c->owes_assign || (c->holds && c->has_unanswered_commit))
             (void)rd.rd_kafka_assign(c->handle, NULL);
         rd.rd_kafka_queue_io_event_enable(c->queue, -1, NULL, 0);
         /* Leaving in good order would wait for that commit. */
@@ -340,6 +342,7 @@ int consumer_start(struct consumer *c, const struct buf *bookmarks, struct error
         partition_list_of(BUF_ITEMS(bookmarks, struct bookmark), BUF_COUNT(bookmarks, struct bookmark));
     const rd_kafka_resp_err_t code = rd.rd_kafka_assign(c->handle, list);
 
+    c->owes_assign = false;
     return code ? consumer_fail(c, code, "take up the partitions", err) : 0;
 }
 
@@ -347,6 +350,6 @@ int consumer_release(struct consumer *c, struct error *err)
 {
     const rd_kafka_resp_err_t code = rd.rd_kafka_assign(c->handle, NULL);
 
-    c->holds = c->is_revoked = false;
+    c->holds = c->is_revoked = c->owes_assign = false;
     return code ? consumer_fail(c, code, "give up the partitions", err) : 0;
 }

@@ -21,9 +21,10 @@ struct consumer {
     bool trouble_lasts;
 
     struct buf assignment;
-    bool has_news;   /* Of an assignment. */
-    bool holds;      /* It has been assigned partitions, and has not released them. */
-    bool is_revoked; /* The library waits for the release. */
+    bool has_news;    /* Of an assignment. */
+    bool holds;       /* It has been assigned partitions, and has not released them. */
+    bool is_revoked;  /* The library waits for the release. */
+    bool owes_assign; /* The library has told of a rebalance, and waits for rd_kafka_assign(). */
     bool is_closing;
     bool has_unanswered_commit;
     atomic_bool is_lost;
